@@ -1,0 +1,48 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+)
+
+// A Secret is a password, given in the configuration or in a file of its own.
+// Printing or logging it does not show the password.
+type Secret struct {
+	// fmt prints a pointer as an address, even from inside an unexported field,
+	// where it would not call String.
+	value *string
+	file  string
+}
+
+// LiteralSecret returns a Secret that holds the given value.
+func LiteralSecret(value string) Secret { return Secret{value: &value} }
+
+// FileSecret returns a Secret that is read from a file at each use.
+func FileSecret(path string) Secret { return Secret{file: path} }
+
+// IsSet reports whether the secret was configured.
+func (s Secret) IsSet() bool { return s.value != nil || s.file != "" }
+
+// Reveal returns the secret, reading its file afresh. An empty secret is an
+// error: sending it would only count towards locking the account.
+func (s Secret) Reveal() (string, error) {
+	if s.file == "" {
+		if s.value == nil || *s.value == "" {
+			return "", errors.New("the secret is empty")
+		}
+		return *s.value, nil
+	}
+	b, err := os.ReadFile(s.file)
+	if err != nil {
+		return "", err
+	}
+	value := strings.TrimRight(strings.TrimPrefix(string(b), "\uFEFF"), "\r\n")
+	if value == "" {
+		return "", fmt.Errorf("%s is empty", s.file)
+	}
+	return value, nil
+}
+
+func (Secret) String() string { return "<secret>" }

@@ -1,0 +1,233 @@
+package metrics
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+)
+
+// A Snapshot holds one reading of one device, and is a prometheus.Gatherer.
+//
+// A registry fails a whole scrape on one duplicate or one label that is not
+// UTF-8. A Snapshot repairs or refuses such samples one by one instead.
+//
+// The zero Snapshot is empty and ready. Once filled, it may be read from many
+// goroutines.
+type Snapshot struct {
+	series []series
+	index  map[identity]int32
+
+	// Label values repeat in dozens of series each, so a series holds numbers
+	// into texts. Number 0 is the empty value.
+	texts   []string
+	numbers map[string]uint32
+
+	refused []error
+}
+
+type identity struct {
+	family uint16
+	labels [maxLabels]uint32
+}
+
+type series struct {
+	identity
+	value Value
+}
+
+// A Sample is one series of a Snapshot, with its value in base units.
+type Sample struct {
+	Family Family
+	Labels Labels
+	Value  float64
+}
+
+// maxRefusals bounds what a device that repeats itself can make us remember.
+const maxRefusals = 10
+
+// Add records a series. An absent value is left out. A series that lacks a
+// required label, or that is already there with another value, is refused: the
+// first value stays, and Err tells.
+func (s *Snapshot) Add(f Family, v Value, l Labels) {
+	if v.unit == absent {
+		return
+	}
+	if id, ok := s.identify(f, &l); ok {
+		s.insert(id, v)
+	}
+}
+
+// Sum is Add for disjoint counters that share their labels: it adds v to the
+// series. If any part is absent, so is the series.
+func (s *Snapshot) Sum(f Family, v Value, l Labels) {
+	id, ok := s.identify(f, &l)
+	if !ok {
+		return
+	}
+	if i, seen := s.index[id]; seen {
+		s.series[i].value = s.series[i].value.Plus(v)
+		return
+	}
+	s.insert(id, v)
+}
+
+// Merge adds the series of other, as Add would. If keep is not nil, it chooses
+// among the series that have an interface label. A nil other is empty.
+func (s *Snapshot) Merge(other *Snapshot, keep func(iface string) bool) {
+	if other == nil {
+		return
+	}
+	translated := make([]uint32, len(other.texts))
+	for _, sr := range other.series {
+		if keep != nil {
+			slot := byRank[sr.family].slot("interface")
+			if slot >= 0 && sr.labels[slot] != 0 && !keep(other.texts[sr.labels[slot]]) {
+				continue
+			}
+		}
+		for i, n := range sr.labels {
+			if n == 0 {
+				continue
+			}
+			if translated[n] == 0 {
+				translated[n] = s.number(other.texts[n])
+			}
+			sr.labels[i] = translated[n]
+		}
+		s.insert(sr.identity, sr.value)
+	}
+	for _, err := range other.refused {
+		s.refuse(err)
+	}
+}
+
+// Take removes the series of a family and returns them.
+func (s *Snapshot) Take(f Family) []Sample {
+	taken := slices.Collect(s.Samples(f))
+	if len(taken) == 0 {
+		return nil
+	}
+	rank := schemas[f].rank
+	s.series = slices.DeleteFunc(s.series, func(sr series) bool { return sr.family == rank })
+	clear(s.index)
+	for i, sr := range s.series {
+		s.index[sr.identity] = int32(i)
+	}
+	return taken
+}
+
+// Len returns the number of series that the Snapshot exports.
+func (s *Snapshot) Len() int {
+	n := 0
+	for range s.exported() {
+		n++
+	}
+	return n
+}
+
+// Samples yields the series of the given families, or of all families if none
+// is given, in the order in which they were added.
+func (s *Snapshot) Samples(families ...Family) iter.Seq[Sample] {
+	return func(yield func(Sample) bool) {
+		wanted := make([]bool, len(byRank))
+		for _, f := range families {
+			if sc := schemas[f]; sc != nil {
+				wanted[sc.rank] = true
+			}
+		}
+		for sr := range s.exported() {
+			if len(families) > 0 && !wanted[sr.family] {
+				continue
+			}
+			sc := byRank[sr.family]
+			sample := Sample{Family: Family(sc.name), Value: sr.value.float()}
+			for i, l := range sc.labels {
+				*sample.Labels.field(l.name) = s.text(sr.labels[i])
+			}
+			if !yield(sample) {
+				return
+			}
+		}
+	}
+}
+
+// Err describes the first few samples that were refused, or is nil.
+func (s *Snapshot) Err() error { return errors.Join(s.refused...) }
+
+func (s *Snapshot) identify(f Family, l *Labels) (identity, bool) {
+	sc := schemas[f]
+	if sc == nil {
+		s.refuse(fmt.Errorf("%s is not in the catalog", f))
+		return identity{}, false
+	}
+	id := identity{family: sc.rank}
+	for i, label := range sc.labels {
+		id.labels[i] = s.number(*l.field(label.name))
+		if id.labels[i] == 0 && !label.optional {
+			s.refuse(fmt.Errorf("%s lacks the label %s", f, label.name))
+			return identity{}, false
+		}
+	}
+	return id, true
+}
+
+func (s *Snapshot) insert(id identity, v Value) {
+	if i, seen := s.index[id]; seen {
+		if s.series[i].value != v {
+			s.refuse(fmt.Errorf("%s was given twice with different values; the first is kept", s.describe(id)))
+		}
+		return
+	}
+	if s.index == nil {
+		s.index = make(map[identity]int32)
+	}
+	s.index[id] = int32(len(s.series))
+	s.series = append(s.series, series{id, v})
+}
+
+func (s *Snapshot) refuse(err error) {
+	if len(s.refused) < maxRefusals {
+		s.refused = append(s.refused, err)
+	}
+}
+
+func (s *Snapshot) number(text string) uint32 {
+	if text == "" {
+		return 0
+	}
+	if n, ok := s.numbers[text]; ok {
+		return n
+	}
+	// The copy lets go of the device's reply, of which text is often a slice.
+	text = strings.Clone(strings.ToValidUTF8(text, "\uFFFD"))
+	if n, ok := s.numbers[text]; ok {
+		return n
+	}
+	if s.numbers == nil {
+		s.numbers, s.texts = make(map[string]uint32), []string{""}
+	}
+	n := uint32(len(s.texts))
+	s.numbers[text] = n
+	s.texts = append(s.texts, text)
+	return n
+}
+
+func (s *Snapshot) text(n uint32) string {
+	if n == 0 {
+		return ""
+	}
+	return s.texts[n]
+}
+
+func (s *Snapshot) describe(id identity) string {
+	sc := byRank[id.family]
+	var pairs []string
+	for i, l := range sc.labels {
+		if id.labels[i] != 0 {
+			pairs = append(pairs, fmt.Sprintf("%s=%q", l.name, s.texts[id.labels[i]]))
+		}
+	}
+	return sc.name + "{" + strings.Join(pairs, ",") + "}"
+}
