@@ -1,0 +1,69 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+const (
+	timeoutHeader = "X-Prometheus-Scrape-Timeout-Seconds"
+	// maxMargin is the most of a scrape's time that is kept for sending the reply.
+	maxMargin = 500 * time.Millisecond
+	// maxTimeout bounds what a caller may ask for.
+	maxTimeout = time.Hour
+)
+
+func (s *server) probe(w http.ResponseWriter, r *http.Request) {
+	names := r.URL.Query()["target"]
+	if len(names) != 1 || names[0] == "" {
+		http.Error(w, "Give one target, as in /probe?target=NAME. /sd lists the names.", http.StatusBadRequest)
+		return
+	}
+	// Only configured names: credentials never go to an address that a caller chose.
+	target := s.Fleet.Target(names[0])
+	if target == nil {
+		http.Error(w, fmt.Sprintf("No target is configured as %q. /sd lists the names.", names[0]), http.StatusNotFound)
+		return
+	}
+	s.expose(w, r, func(ctx context.Context) prometheus.Gatherer { return target.Read(ctx).Snapshot })
+}
+
+func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
+	s.expose(w, r, func(ctx context.Context) prometheus.Gatherer {
+		if local := s.Fleet.Local(); local != nil {
+			return prometheus.Gatherers{local.Read(ctx).Snapshot, s.Own}
+		}
+		return s.Own
+	})
+}
+
+// expose serves what read gives within the scrape's deadline.
+func (s *server) expose(w http.ResponseWriter, r *http.Request, read func(context.Context) prometheus.Gatherer) {
+	ctx := r.Context()
+	if header := r.Header.Get(timeoutHeader); header != "" {
+		seconds, err := strconv.ParseFloat(header, 64)
+		if err != nil || !(seconds > 0) {
+			http.Error(w, fmt.Sprintf("%s is %q, which is no positive number.", timeoutHeader, header), http.StatusBadRequest)
+			return
+		}
+		timeout := time.Duration(min(seconds, maxTimeout.Seconds()) * float64(time.Second))
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout-min(timeout/5, maxMargin))
+		defer cancel()
+	}
+	gatherer := read(ctx)
+	if r.Context().Err() != nil {
+		return // the client has gone
+	}
+	promhttp.HandlerFor(gatherer, promhttp.HandlerOpts{
+		ErrorHandling: promhttp.ContinueOnError,
+		ErrorLog:      slog.NewLogLogger(s.Logger.Handler(), slog.LevelDebug),
+	}).ServeHTTP(w, r)
+}

@@ -1,0 +1,79 @@
+// Package web serves the exporter's routes.
+package web
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/roce-exporter/roce_exporter/internal/scrape"
+)
+
+// Options are what the routes need.
+type Options struct {
+	Fleet *scrape.Fleet
+	// Own gathers the metrics of the exporter's process.
+	Own prometheus.Gatherer
+	// Reload rereads the configuration. If it is nil, /-/reload is refused.
+	Reload func() error
+	// MaxRequests bounds the scrapes in progress. Zero means no bound.
+	MaxRequests int
+	// Simulated marks every page as showing a simulated fabric.
+	Simulated bool
+	Logger    *slog.Logger
+}
+
+type server struct{ Options }
+
+// New returns the handler of all routes.
+func New(o Options) http.Handler {
+	s := &server{o}
+	limit := limiter(o.MaxRequests)
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", s.status)
+	mux.HandleFunc("GET /metrics", limit(s.metrics))
+	mux.HandleFunc("GET /probe", limit(s.probe))
+	mux.HandleFunc("GET /sd", s.discovery)
+	mux.HandleFunc("GET /-/healthy", say("Healthy."))
+	// The listener opens only after the configuration has loaded.
+	mux.HandleFunc("GET /-/ready", say("Ready."))
+	mux.HandleFunc("POST /-/reload", s.reload)
+	return mux
+}
+
+func say(text string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, text) }
+}
+
+func (s *server) reload(w http.ResponseWriter, _ *http.Request) {
+	if s.Reload == nil {
+		http.Error(w, "Reloading by HTTP is off. Start with --web.enable-lifecycle, or send SIGHUP.", http.StatusForbidden)
+		return
+	}
+	if err := s.Reload(); err != nil {
+		http.Error(w, "The old configuration stays in force:\n"+err.Error(), http.StatusInternalServerError)
+		return
+	}
+	fmt.Fprintln(w, "Reloaded.")
+}
+
+// limiter returns a wrapper whose handlers together run at most n at a time.
+func limiter(n int) func(http.HandlerFunc) http.HandlerFunc {
+	slots := make(chan struct{}, max(n, 0))
+	return func(next http.HandlerFunc) http.HandlerFunc {
+		if n <= 0 {
+			return next
+		}
+		return func(w http.ResponseWriter, r *http.Request) {
+			select {
+			case slots <- struct{}{}:
+				defer func() { <-slots }()
+				next(w, r)
+			default:
+				http.Error(w, fmt.Sprintf("%d scrapes are in progress already; see --web.max-requests.", n), http.StatusServiceUnavailable)
+			}
+		}
+	}
+}
