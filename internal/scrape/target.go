@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -44,6 +45,11 @@ type Status struct {
 	// Err is set when the device gave no counters: roce_up is then 0.
 	Err   error
 	Parts []collectors.Result
+}
+
+// FailedParts returns the parts that did not read all that they asked for.
+func (s Status) FailedParts() []collectors.Result {
+	return slices.DeleteFunc(slices.Clone(s.Parts), func(r collectors.Result) bool { return r.Err == nil })
 }
 
 // A Reading is what one scrape gives. Callers share it and must not change it.

@@ -1,0 +1,108 @@
+package scrape
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/roce-exporter/roce_exporter/internal/config"
+)
+
+// A Reloader keeps a Fleet in step with its configuration file. A bad file
+// leaves the old configuration in force.
+type Reloader struct {
+	fleet      *Fleet
+	load       func() (*config.Config, error)
+	allowLogin func()
+	logger     *slog.Logger
+
+	success, successTime prometheus.Gauge
+
+	mu      sync.Mutex
+	current *config.Config
+	failure string // the last error, so that a watch logs it once
+}
+
+// NewReloader loads the first configuration. It calls allowLogin after each
+// reload that was asked for, to lift the wait after a refused login.
+func NewReloader(fleet *Fleet, load func() (*config.Config, error), allowLogin func(), logger *slog.Logger) (*Reloader, error) {
+	r := &Reloader{
+		fleet: fleet, load: load, allowLogin: allowLogin, logger: logger,
+		success: prometheus.NewGauge(prometheus.GaugeOpts{
+			Name: "roce_exporter_config_last_reload_successful",
+			Help: "1 if the last attempt to load the configuration succeeded.",
+		}),
+		successTime: prometheus.NewGauge(prometheus.GaugeOpts{
+			Name: "roce_exporter_config_last_reload_success_timestamp_seconds",
+			Help: "Unix time at which the configuration last loaded.",
+		}),
+	}
+	_, err := r.apply()
+	return r, err
+}
+
+// Collectors returns the metrics that tell how the last reload went.
+func (r *Reloader) Collectors() []prometheus.Collector {
+	return []prometheus.Collector{r.success, r.successTime}
+}
+
+// Reload rereads the configuration, and allows refused logins a new try.
+func (r *Reloader) Reload() error { return r.reload(true) }
+
+// Watch reloads at each signal and, if interval is not zero, whenever the
+// configuration has changed. It returns when ctx ends.
+func (r *Reloader) Watch(ctx context.Context, signals <-chan os.Signal, interval time.Duration) {
+	ticks := time.Tick(interval) // nil, and so never ready, for zero
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-signals:
+			_ = r.reload(true) // logged
+		case <-ticks:
+			// An inventory that changes often must not resend a wrong password each time.
+			_ = r.reload(false)
+		}
+	}
+}
+
+func (r *Reloader) reload(asked bool) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	changed, err := r.apply()
+	if err != nil {
+		if asked || err.Error() != r.failure {
+			r.logger.Error("reload failed; the old configuration stays in force", "err", err)
+		}
+		r.failure = err.Error()
+		return err
+	}
+	if asked {
+		r.allowLogin()
+	}
+	if asked || changed || r.failure != "" {
+		r.logger.Info("configuration reloaded", "targets", len(r.current.Targets))
+	}
+	r.failure = ""
+	return nil
+}
+
+func (r *Reloader) apply() (changed bool, err error) {
+	c, err := r.load()
+	if changed = err == nil && !reflect.DeepEqual(c, r.current); changed {
+		err = r.fleet.Apply(c)
+	}
+	if err != nil {
+		r.success.Set(0)
+		return false, err
+	}
+	r.current = c
+	r.success.Set(1)
+	r.successTime.SetToCurrentTime()
+	return changed, nil
+}
