@@ -1,0 +1,51 @@
+package nic
+
+import (
+	"slices"
+
+	"github.com/roce-exporter/roce_exporter/metrics"
+)
+
+// Guess returns the table that knows the most of the names. It returns nil if
+// none knows a telling one, or if several know equally many and would read them
+// differently, as mlx4 and mlxsw do with pause durations.
+func Guess(stats []Stat) *Table {
+	var best []*Table
+	most := 1
+	for _, t := range tables {
+		switch n := t.score(stats); {
+		case n > most:
+			best, most = []*Table{t}, n
+		case n == most:
+			best = append(best, t)
+		}
+	}
+	if len(best) == 0 {
+		return nil
+	}
+	reading := best[0].read(stats)
+	for _, t := range best[1:] {
+		other := t.read(stats)
+		if len(other) != len(reading) || slices.ContainsFunc(other, func(s metrics.Sample) bool { return !slices.Contains(reading, s) }) {
+			return nil
+		}
+	}
+	return best[0]
+}
+
+// score counts the known names, less one that nearly every driver has.
+func (t *Table) score(stats []Stat) int {
+	n := 0
+	for _, stat := range t.find(stats) {
+		if stat != nil && stat.Name != "rx_crc_errors" {
+			n++
+		}
+	}
+	return n
+}
+
+func (t *Table) read(stats []Stat) []metrics.Sample {
+	var s metrics.Snapshot
+	t.Add(&s, "any", metrics.DefaultClasses(), stats)
+	return slices.Collect(s.Samples())
+}
