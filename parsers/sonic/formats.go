@@ -1,0 +1,7 @@
+// Package sonic parses a switch's output.
+package sonic
+
+import "github.com/roce-exporter/roce_exporter/parsers"
+
+// Formats lists what the package can read.
+func Formats() []parsers.Format { return nil }
