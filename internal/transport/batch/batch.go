@@ -1,0 +1,60 @@
+// Package batch runs many commands in one round trip to a POSIX shell, and
+// gives each its own output and status.
+package batch
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"strings"
+
+	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/fault"
+)
+
+// New returns a Runner that hands scripts to exec. With an error, exec returns
+// the output that it had received.
+//
+// Each command must be whole shell syntax. It runs in a subshell of its own,
+// with no input.
+func New(exec func(ctx context.Context, script string) (device.Reply, error)) device.Runner {
+	return runner(exec)
+}
+
+type runner func(context.Context, string) (device.Reply, error)
+
+func (exec runner) Run(ctx context.Context, commands ...string) ([]device.Reply, error) {
+	var replies []device.Reply
+	for len(commands) > 0 {
+		mark := rand.Text()
+		text, n := script(mark, commands)
+		if len(text) > maxScript {
+			return replies, fault.New(fault.Unsupported, "a command of %d bytes is too long for a shell: %.40q", len(commands[0]), commands[0])
+		}
+		raw, err := exec(ctx, text)
+		finished, started := split(mark, raw, n, err == nil)
+		replies = append(replies, finished...)
+		switch {
+		case len(finished) == n:
+			commands = commands[n:]
+		case err != nil:
+			return replies, err
+		case !started:
+			return replies, fault.New(fault.Unsupported, "the device does not run shell commands: it answered %.120q with status %d",
+				strings.TrimSpace(cmp.Or(raw.Stdout, raw.Stderr)), raw.Status).
+				WithCure("check the target's platform, and that the account's login shell is sh, ash, dash or bash")
+		default:
+			return replies, fault.New(fault.Parse, "the shell ended with status %d in %.60q: %.120q",
+				raw.Status, commands[len(finished)], lastWords(mark, raw.Stderr))
+		}
+	}
+	return replies, nil
+}
+
+// lastWords returns what follows the last marker.
+func lastWords(mark, text string) string {
+	if i := strings.LastIndex(text, mark); i >= 0 {
+		_, text, _ = strings.Cut(text[i:], "\n")
+	}
+	return strings.TrimSpace(text)
+}

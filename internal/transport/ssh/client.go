@@ -1,0 +1,202 @@
+package ssh
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/roce-exporter/roce_exporter/internal/config"
+	"github.com/roce-exporter/roce_exporter/internal/fault"
+)
+
+const (
+	// stepTimeout bounds a login or an opening whatever the caller's deadline.
+	stepTimeout = 2 * time.Minute
+	// A kept connection has a third of the caller's time, within these bounds,
+	// to show that it is alive. The rest is left for a new login.
+	minPatience = time.Second
+	maxPatience = 5 * time.Second
+	// maxAbandoned is how many timed-out commands may still be running on a
+	// connection. OpenSSH allows ten sessions.
+	maxAbandoned = 4
+)
+
+// An endpoint is an SSH server and the way to log in to it.
+type endpoint struct {
+	address string
+	auth    config.Auth
+	esxi    bool
+}
+
+// A Client keeps one connection to one device. It is safe for concurrent use.
+type Client struct {
+	endpoint
+	dialer *Dialer
+	jump   *jumpHost // nil if there is none
+	member *member
+
+	life      context.Context
+	end       context.CancelFunc
+	closeOnce sync.Once
+
+	busy   chan struct{} // held while the fields below are used
+	conn   *conn
+	failed bool // the last login failed
+}
+
+func (d *Dialer) newClient(e endpoint, o Options) *Client {
+	life, end := context.WithCancel(context.Background())
+	return &Client{
+		endpoint: e,
+		dialer:   d,
+		member:   &member{lockout: o.Lockout},
+		life:     life,
+		end:      end,
+		busy:     make(chan struct{}, 1),
+	}
+}
+
+// Close drops the connection and ends the calls in progress. Later calls fail.
+func (c *Client) Close() error {
+	c.closeOnce.Do(func() {
+		c.end()
+		c.busy <- struct{}{}
+		defer func() { <-c.busy }()
+		if c.conn != nil {
+			c.conn.drop()
+		}
+		c.dialer.gate.leave(c.member)
+		if c.jump != nil {
+			c.dialer.releaseJump(c.jump)
+		}
+	})
+	return nil
+}
+
+// use calls f with a connection. If that was a kept one and f leaves it dead,
+// having asked to retry, f is called once more with a new one.
+func (c *Client) use(ctx context.Context, f func(cn *conn, patience time.Duration) (retry bool, err error)) error {
+	for first := true; ; first = false {
+		cn, kept, err := c.connection(ctx)
+		if err != nil {
+			return err
+		}
+		patience := stepTimeout
+		if kept {
+			patience = patienceWithin(ctx)
+		}
+		retry, err := f(cn, patience)
+		if err == nil || !retry || !kept || !first || !cn.dead.Load() || ctx.Err() != nil {
+			return err
+		}
+		c.dialer.logger.Debug("Kept SSH connection is dead, redialling", "address", c.address, "err", err)
+	}
+}
+
+func patienceWithin(ctx context.Context) time.Duration {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return maxPatience
+	}
+	return min(max(time.Until(deadline)/3, minPatience), maxPatience)
+}
+
+// connection returns the kept connection, or else logs in.
+func (c *Client) connection(ctx context.Context) (cn *conn, kept bool, err error) {
+	select {
+	case c.busy <- struct{}{}:
+		defer func() { <-c.busy }()
+	case <-ctx.Done():
+		return nil, false, c.failure(ctx, "waiting for a login in progress", ctx.Err())
+	}
+	if c.life.Err() != nil {
+		return nil, false, fault.New(fault.Connect, "the client for %s is closed", c.address)
+	}
+	if ctx.Err() != nil {
+		return nil, false, c.failure(ctx, "before anything was sent", ctx.Err())
+	}
+	if c.conn != nil {
+		if !c.conn.dead.Load() && c.conn.abandoned.Load() < maxAbandoned {
+			return c.conn, true, nil
+		}
+		c.conn.drop()
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
+	defer context.AfterFunc(c.life, cancel)()
+	c.conn, err = c.login(ctx)
+	c.failed = err != nil
+	return c.conn, false, err
+}
+
+// A conn is a connection that is logged in.
+type conn struct {
+	client    *ssh.Client
+	since     time.Time
+	dead      atomic.Bool
+	abandoned atomic.Int32
+}
+
+func newConn(client *ssh.Client) *conn {
+	cn := &conn{client: client, since: time.Now()}
+	go func() {
+		_ = client.Wait()
+		cn.drop()
+	}()
+	return cn
+}
+
+// drop closes the socket, which unblocks everything that waits on it.
+func (cn *conn) drop() {
+	cn.dead.Store(true)
+	_ = cn.client.Close()
+}
+
+var errNoAnswer = errors.New("the device stopped answering")
+
+// answered runs one round trip, and drops the connection if it fails or takes
+// longer than patience.
+func (cn *conn) answered(patience time.Duration, roundTrip func() error) error {
+	watchdog := time.AfterFunc(patience, cn.drop)
+	err := roundTrip()
+	if !watchdog.Stop() {
+		err = errNoAnswer
+	}
+	if err != nil {
+		cn.drop()
+	}
+	return err
+}
+
+// await returns the result of f, or ctx's error if that comes first. The SSH
+// library takes no context, so f then goes on until the device answers or the
+// connection is dropped, and discard is given its late result.
+func await[T any](ctx context.Context, f func() (T, error), discard func(T)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result)
+	go func() {
+		value, err := f()
+		select {
+		case done <- result{value, err}:
+		case <-ctx.Done():
+			if err == nil {
+				discard(value)
+			}
+		}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+		var zero T
+		return zero, ctx.Err()
+	}
+}
