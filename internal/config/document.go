@@ -1,0 +1,143 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/roce-exporter/roce_exporter/internal/charset"
+)
+
+const (
+	maxFileSize = 8 << 20
+	// maxNodes bounds a file with its aliases written out. A target takes 10 to 60.
+	maxNodes = 4_000_000
+)
+
+func readLimited(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("larger than %d MiB; spread the targets over several target_files", maxFileSize>>20)
+	}
+	return data, withoutPath(err)
+}
+
+// withoutPath is for messages that name the file themselves.
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// document returns the root of a YAML or JSON file, which is nil if the file
+// holds nothing or cannot be understood.
+func (d decoder) document(data []byte) (root *yaml.Node, ok bool) {
+	text := charset.Decode(data)
+	if !d.checkCharacters(text) {
+		return nil, false
+	}
+	stream := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var doc yaml.Node
+		switch err := stream.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			if root != nil && expandedSize(root, make(map[*yaml.Node]int)) > maxNodes {
+				d.add(d.at(root), "the aliases expand to more than %d values, or one contains itself; put shared keys under defaults", maxNodes)
+				return nil, false
+			}
+			return root, true
+		case err != nil:
+			d.syntaxError(err, text)
+			return nil, false
+		case len(doc.Content) == 0 || isNull(doc.Content[0]):
+		case root != nil:
+			d.add(d.at(&doc), "a second YAML document begins here; remove the --- line")
+			return nil, false
+		default:
+			root = doc.Content[0]
+		}
+	}
+}
+
+// checkCharacters finds what the YAML library reports without a line, or misreads.
+func (d decoder) checkCharacters(text string) bool {
+	at := place{file: d.file}
+	for line := range strings.Lines(text) {
+		at.line++
+		first, _ := utf8.DecodeRuneInString(strings.TrimLeft(line, " -"))
+		switch {
+		case !utf8.ValidString(line):
+			d.add(at, "this line is not UTF-8; save the file as UTF-8")
+		case strings.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
+			d.add(at, "this line holds a control character; remove it")
+		case first != ' ' && unicode.In(first, unicode.Zs, unicode.Cf):
+			d.add(at, "this line is indented with no-break or invisible spaces (%U), as when copied from a web page; use plain spaces", first)
+		default:
+			continue
+		}
+		return false
+	}
+	return true
+}
+
+var (
+	errorLine     = regexp.MustCompile(`^yaml: line (\d+): `)
+	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+)
+
+func (d decoder) syntaxError(err error, text string) {
+	at, cause := place{d.file, 1}, err.Error()
+	if m := errorLine.FindStringSubmatch(cause); m != nil {
+		at.line, _ = strconv.Atoi(m[1])
+		cause = cause[len(m[0]):]
+	}
+	// The library quotes the name, which may be a password that begins with a star.
+	if m := unknownAnchor.FindStringSubmatch(cause); m != nil {
+		before, _, _ := strings.Cut(text, "*"+m[1])
+		at.line = 1 + strings.Count(before, "\n")
+		d.add(at, "an alias has no anchor above it; put a value that begins with * in single quotes")
+		return
+	}
+	cure := "check the indentation here and just below, and put values with special characters in single quotes"
+	lines := strings.SplitN(text, "\n", at.line+2)
+	for i := max(at.line-1, 0); i < min(at.line+1, len(lines)); i++ {
+		if strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\t") {
+			at.line, cure = i+1, "indent with spaces, not tabs"
+			break
+		}
+	}
+	d.add(at, "not valid YAML: %s; %s", strings.TrimPrefix(cause, "yaml: "), cure)
+}
+
+// expandedSize counts the nodes that n stands for, up to just past maxNodes.
+func expandedSize(n *yaml.Node, anchors map[*yaml.Node]int) int {
+	if n.Kind == yaml.AliasNode {
+		if size, complete := anchors[n.Alias]; complete {
+			return size
+		}
+		return maxNodes + 1
+	}
+	size := 1
+	for _, child := range n.Content {
+		size = min(size+expandedSize(child, anchors), maxNodes+1)
+	}
+	if n.Anchor != "" {
+		anchors[n] = size
+	}
+	return size
+}
