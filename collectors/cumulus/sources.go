@@ -1,0 +1,147 @@
+package cumulus
+
+import (
+	"context"
+	"time"
+
+	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/metrics"
+	"github.com/roce-exporter/roce_exporter/parsers/cumulus"
+)
+
+const (
+	// probePorts is how many ports must lack a command before the switch does.
+	probePorts = 2
+	// After maxTimeouts in a row the all-ports form is too slow for the deadline,
+	// and ports are asked one by one for slowRest.
+	maxTimeouts = 2
+	slowRest    = time.Hour
+)
+
+// sources is what a switch was found to answer. It is kept until the version or
+// the RoCE mode changes, because the choice of source decides the labels.
+type sources struct {
+	roce, port source
+
+	allPorts struct {
+		worked, refused bool
+		timeouts        int
+		next            time.Time
+	}
+	// retry is when a switch that answers neither command is tried again.
+	retry time.Time
+}
+
+// A source is a command for counters, in the spelling that the switch takes.
+type source struct {
+	command portCommand // empty if there is none
+	settled bool
+	// tries counts the probes that failed, so that probing goes on after a deadline.
+	tries int
+	err   error
+}
+
+func (s source) works() bool { return s.command != "" }
+
+// readAllPorts asks for the RoCE counters of all ports, if the switch can give them.
+func (r *reading) readAllPorts(ctx context.Context) {
+	all := &r.sources.allPorts
+	if all.refused || time.Now().Before(all.next) || r.q.Err() != nil {
+		return
+	}
+	r.q.Ask(ctx, showAllRoCECounters)
+	text, err := r.q.Output(showAllRoCECounters)
+	if !r.q.Answered(showAllRoCECounters) {
+		if fault.ReasonOf(err) == fault.Timeout {
+			if all.timeouts++; all.timeouts >= maxTimeouts {
+				all.timeouts, all.next = 0, time.Now().Add(slowRest)
+			}
+		}
+		return
+	}
+	all.timeouts = 0
+	r.roce.took += r.q.Took(showAllRoCECounters)
+	if err == nil {
+		r.all, err = cumulus.AllRoCECounters(text)
+	}
+	if err != nil {
+		all.refused = !all.worked
+		r.options.Logger.Debug("asking for RoCE counters port by port", "err", err)
+		return
+	}
+	all.worked = true
+	r.sources.roce = source{command: showRoCECounters, settled: true}
+
+	// This tells which ports are in trouble now, before any is asked for more.
+	var now metrics.Snapshot
+	for port, counters := range r.all {
+		_ = counters.Add(&now, port, r.config, cumulus.Pause|cumulus.Ingress|cumulus.EgressDiscards) // reported when exported
+	}
+	r.rotation.Observe(&now)
+}
+
+// probe finds the first spelling of a command that gives counters.
+func (r *reading) probe(ctx context.Context, s *source, parse func(string) (cumulus.Counters, error), spellings ...portCommand) {
+	for !s.settled {
+		port := s.tries / len(spellings)
+		if port >= min(probePorts, len(r.up)) {
+			s.settled = true
+			r.sources.retry = time.Now().Add(min(r.options.SlowInterval, time.Minute))
+			return
+		}
+		spelling := spellings[s.tries%len(spellings)]
+		command := spelling.of(r.up[port])
+		if r.q.Ask(ctx, command); !r.q.Answered(command) {
+			return
+		}
+		_, err := r.parse(command, parse)
+		if err == nil {
+			*s = source{command: spelling, settled: true}
+			return
+		}
+		if s.tries++; s.err == nil {
+			s.err = err
+		}
+	}
+}
+
+// findSources reports whether it is known which commands give counters.
+func (r *reading) findSources(ctx context.Context) bool {
+	s := &r.sources
+	if !s.roce.works() && !s.port.works() && !s.retry.IsZero() && !time.Now().Before(s.retry) && r.settled() {
+		*s = sources{}
+	}
+	if r.on(partCounters) {
+		r.readAllPorts(ctx)
+		r.probe(ctx, &s.roce, cumulus.RoCECounters, showRoCECounters)
+	}
+	if r.on(partQoS) {
+		r.probe(ctx, &s.port, cumulus.PortCounters, showCounters, showQoSCounters, showQoSCounters54)
+	}
+	return r.settled()
+}
+
+func (r *reading) settled() bool {
+	return (r.sources.roce.settled || !r.on(partCounters)) && (r.sources.port.settled || !r.on(partQoS))
+}
+
+// topics divides the series between the two commands. The RoCE counters give all
+// that they can give in full, since one command may bring them for every port.
+func (r *reading) topics() (roce, port cumulus.Topic) {
+	all := cumulus.AllTopics
+	if !r.options.AllQueues {
+		all &^= cumulus.OtherQueues
+	}
+	if !r.on(partBuffers) {
+		all &^= cumulus.Buffers
+	}
+	switch {
+	case !r.sources.roce.works():
+		return 0, all
+	case r.sources.port.settled && !r.sources.port.works() || !r.on(partQoS):
+		return all, 0
+	case r.options.AllQueues:
+		return all &^ (cumulus.Pause | cumulus.Sent | cumulus.EgressDiscards), all &^ cumulus.Ingress
+	}
+	return all &^ cumulus.EgressDiscards, cumulus.EgressDiscards | cumulus.Link
+}

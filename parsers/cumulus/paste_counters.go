@@ -1,0 +1,88 @@
+package cumulus
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/roce-exporter/roce_exporter/internal/switchjson"
+	"github.com/roce-exporter/roce_exporter/metrics"
+	"github.com/roce-exporter/roce_exporter/parsers"
+)
+
+// parseRoCECounters leaves to a port's own counters, if they were given too,
+// the topics in which those are more detailed.
+func parseRoCECounters(n switchjson.Node, in parsers.Input, s *metrics.Snapshot) error {
+	detailed := portsWith(in, `"pfc-stats"`, portCounters)
+	return parseCounters(n, in, s, roceCounters, func(port string) Topic {
+		if detailed[port] {
+			return AllTopics &^ (Pause | Sent | EgressDiscards)
+		}
+		return AllTopics
+	})
+}
+
+func parsePortCounters(n switchjson.Node, in parsers.Input, s *metrics.Snapshot) error {
+	summed := portsWith(in, `"rx-pfc-stats"`, roceCounters)
+	return parseCounters(n, in, s, portCounters, func(port string) Topic {
+		if summed[port] {
+			return AllTopics &^ Ingress
+		}
+		return AllTopics
+	})
+}
+
+type finder func(switchjson.Node) (Counters, error)
+
+// byPort finds the counters in a document, which is one port's or is keyed by port.
+func byPort(n switchjson.Node, port string, find finder) map[string]Counters {
+	if c, err := find(n); err == nil {
+		return map[string]Counters{port: c}
+	}
+	ports := make(map[string]Counters)
+	for _, name := range n.Keys() {
+		if c, err := find(n.At(name, "counters").Or(n.At(name))); err == nil {
+			ports[name] = c
+		} else if c, err := find(n.At(name)); err == nil {
+			ports[name] = c
+		}
+	}
+	return ports
+}
+
+// portsWith returns the ports for which some section has counters of a kind.
+func portsWith(in parsers.Input, key string, find finder) map[string]bool {
+	own := portOf(in)
+	ports := make(map[string]bool)
+	for _, section := range append([]parsers.Section{in.Section}, in.All...) {
+		// Sections of other ports are passed over unread, or a capture would take quadratic time.
+		port := portOf(parsers.Input{Section: section, Interface: in.Interface})
+		if port != "" && own != "" && port != own && port != in.Interface || !strings.Contains(section.Text, key) {
+			continue
+		}
+		documents, _ := switchjson.Documents(section.Text) // the section's own Parse tells
+		for _, document := range documents {
+			for name := range byPort(document, port, find) {
+				ports[name] = true
+			}
+		}
+	}
+	return ports
+}
+
+func parseCounters(n switchjson.Node, in parsers.Input, s *metrics.Snapshot, find finder, topics func(string) Topic) error {
+	ports := byPort(n, portOf(in), find)
+	if len(ports) == 0 {
+		return errNothing
+	}
+	config := configOf(in)
+	var problems switchjson.Problems
+	for _, name := range slices.Sorted(maps.Keys(ports)) {
+		if name == "" {
+			problems.Add(errNoInterface)
+			continue
+		}
+		problems.Add(ports[name].Add(s, name, config, topics(name)))
+	}
+	return problems.Err()
+}
