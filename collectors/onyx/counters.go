@@ -1,0 +1,178 @@
+package onyx
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/roce-exporter/roce_exporter/internal/fault"
+	parser "github.com/roce-exporter/roce_exporter/parsers/onyx"
+)
+
+// allPortsForm is what is known of the counters command without a port, which
+// no document promises. The zero value is untried.
+type allPortsForm struct {
+	works   bool
+	refused bool
+	retry   time.Time // after it was too slow
+	pace    pace
+}
+
+// slowFormRest is how many slow intervals pass before a form that was too slow
+// gets another try, in case the switch was only busy.
+const slowFormRest = 12
+
+// A round is one scrape's pass over the ports that are up.
+type round struct {
+	*reading
+	waiting  []*port // longest unasked first
+	read     int
+	failed   []error
+	readCalm bool // a port had its turn by age and not by trouble
+}
+
+// readCounters returns an error only if no port gave counters.
+func (r *reading) readCounters(ctx context.Context) error {
+	start := time.Now()
+	rd := &round{reading: r, waiting: r.upPorts()}
+	slices.SortStableFunc(rd.waiting, func(a, b *port) int { return cmp.Compare(a.turn, b.turn) })
+	total := len(rd.waiting)
+
+	if r.allPorts.works && total > 1 {
+		rd.readAll(ctx)
+	}
+	var chores time.Duration
+	// One port is asked whatever its pace, or one slow reply would be the last.
+	for first := rd.read == 0; len(rd.waiting) > 0 && (first && r.lost == nil || r.fits(r.portPace)); first = false {
+		late := r.pastHalf(start)
+		i := rd.next(late)
+		if !first && (late || rd.waiting[i].hung) {
+			if chores += r.doOverdueChore(ctx); !r.fits(r.portPace) {
+				break
+			}
+		}
+		rd.readCalm = rd.readCalm || i == 0
+		rd.readOne(ctx, i)
+		// The form is tried only after one port has answered: the scrape then has
+		// counters even if it never ends, and a refusal is not RoCE being off.
+		if form := r.allPorts; rd.read > 0 && len(rd.waiting) > 0 && !form.works && !form.refused && !time.Now().Before(form.retry) {
+			rd.readAll(ctx)
+		}
+	}
+	r.quietOwed = len(rd.waiting) > 0 && !rd.readCalm
+	parser.AddUnread(r.snapshot, len(rd.waiting))
+
+	err := rd.outcome(total)
+	r.report(partCounters, time.Since(start)-chores, err)
+	if rd.read > 0 {
+		return nil
+	}
+	return err
+}
+
+// next chooses a waiting port. Those in trouble come first, but get only half of
+// the time, so that the others still take turns.
+func (rd *round) next(late bool) int {
+	if late || rd.quietOwed && !rd.readCalm {
+		return 0
+	}
+	return max(0, slices.IndexFunc(rd.waiting, func(p *port) bool { return p.troubled }))
+}
+
+func (rd *round) readOne(ctx context.Context, i int) {
+	p, start := rd.waiting[i], time.Now()
+	blocks, err := ask(ctx, rd.reading, countersCommand(p.name), parser.ParseCounters)
+	took := time.Since(start)
+	p.hung = isTimeout(err) && took > 10*time.Duration(rd.portPace) && took > time.Since(rd.start)/4
+	if !p.hung {
+		rd.portPace.observe(took, err)
+	}
+	if isTimeout(err) && !p.hung && (rd.read > 0 || len(rd.failed) > 0) {
+		return // the deadline's fault and not the port's, which keeps its place
+	}
+	rd.waiting = slices.Delete(rd.waiting, i, i+1)
+	rd.turns++
+	p.turn, p.troubled = rd.turns, false
+
+	if own := slices.IndexFunc(blocks, func(c parser.Counters) bool { return c.Interface() == p.name }); own >= 0 {
+		rd.add(p, &blocks[own])
+	} else if err == nil {
+		err = fmt.Errorf("%s: the reply is about %s", countersCommand(p.name), blocks[0].Interface())
+	}
+	if err != nil {
+		rd.failed = append(rd.failed, err)
+	}
+}
+
+// readAll asks for all ports at once. Those that the reply lacks, or has only in
+// part, go on waiting.
+func (rd *round) readAll(ctx context.Context) {
+	form := &rd.allPorts
+	tooSlow := allPortsForm{retry: time.Now().Add(slowFormRest * rd.options.SlowInterval)}
+	if !rd.fits(max(form.pace, rd.portPace)) {
+		if form.works && rd.lost == nil {
+			*form = tooSlow
+		}
+		return
+	}
+	start := time.Now()
+	blocks, err := askOnce(ctx, rd.reading, allCountersCommand, parser.ParseCounters)
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled): // says nothing about the switch
+	case rd.failures > 0:
+		*form = tooSlow
+		rd.options.Logger.Info("reading one port at a time for now", "err", err)
+	case len(blocks) > 1:
+		form.works = true
+		form.pace.observe(time.Since(start), nil)
+	case form.works:
+		*form = allPortsForm{} // RoCE may have been turned off
+	case errors.Is(err, parser.ErrInterrupted):
+		form.retry = time.Now().Add(rd.options.SlowInterval)
+	default:
+		form.refused = true
+		rd.options.Logger.Debug("this release gives RoCE counters one port at a time", "err", err)
+	}
+
+	byName := make(map[string]*parser.Counters, len(blocks))
+	for i := range slices.Backward(blocks) {
+		byName[blocks[i].Interface()] = &blocks[i]
+	}
+	rd.waiting = slices.DeleteFunc(rd.waiting, func(p *port) bool {
+		c := byName[p.name]
+		if c == nil || c.Err() != nil {
+			return false
+		}
+		rd.turns++
+		p.turn, p.hung = rd.turns, false
+		rd.add(p, c)
+		return true
+	})
+}
+
+func (rd *round) add(p *port, c *parser.Counters) {
+	p.priority = cmp.Or(p.priority, rd.priority)
+	c.Add(rd.snapshot, p.priority)
+	distress := c.Distress()
+	p.distress, p.troubled = distress, distress != p.distress
+	rd.read++
+}
+
+// outcome is nil if all that went wrong is that time ran out after some ports.
+func (rd *round) outcome(total int) error {
+	if len(rd.failed) == 0 {
+		if len(rd.waiting) > 0 && (rd.read == 0 || !isTimeout(rd.lost)) {
+			return rd.lost
+		}
+		return nil
+	}
+	other := slices.IndexFunc(rd.failed, func(err error) bool { return fault.ReasonOf(err) != fault.Unsupported })
+	if other < 0 && rd.read == 0 {
+		return fault.New(fault.Unsupported, "no port gives RoCE counters: %w", rd.failed[0]).
+			WithCure("check with `show roce` that RoCE is on (it needs Onyx 3.8.2000), and that the account may run this command")
+	}
+	return fmt.Errorf("%d of %d ports failed: %w", len(rd.failed), total, rd.failed[max(other, 0)])
+}

@@ -1,0 +1,141 @@
+package onyx
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/roce-exporter/roce_exporter/metrics"
+	"github.com/roce-exporter/roce_exporter/parsers"
+)
+
+// "pause packets" is link-level pause, not PFC, and is known only under Rx.
+var linkTable = newTable([]counter{
+	{rx, "discard packets", metrics.PortDiscards, "", "", ""},
+	{rx, "fcs errors", metrics.LinkErrors, "", "", "fcs"},
+	{rx, "pause packets", metrics.GlobalPauseReceivedFrames, "", "", ""},
+	{rx, "symbol errors", metrics.LinkErrors, "", "", "symbol"},
+	{tx, "discard packets", metrics.PortDiscards, "", "", ""},
+})
+
+// A Link is one Ethernet port's block of `show interfaces`.
+type Link struct {
+	// Port is the state at the time of this command. Add leaves it out.
+	Port Port
+
+	block                  block
+	hasState, hasInfo      bool
+	mac, description       string
+	mtu                    metrics.Value
+	obeysPause, sendsPause metrics.Value
+}
+
+// ParseLinks reads `show interfaces`.
+func ParseLinks(text string) ([]Link, error) { return linksOf(text, "") }
+
+func linksOf(text, unnamed string) ([]Link, error) {
+	var errs problems
+	clean, logged := withoutLogs(text)
+	errs.add(logged)
+	blocks, _ := scanBlocks(clean, linkTable, unnamed)
+	links := make([]Link, 0, len(blocks))
+	for i := range blocks {
+		l := Link{Port: Port{Name: blocks[i].port}, block: blocks[i]}
+		l.readSettings()
+		if !l.hasState {
+			if l.block.have != 0 {
+				errs.addf("%s has no operational state", l.Port.Name)
+			}
+			continue
+		}
+		errs.add(l.block.err)
+		links = append(links, l)
+	}
+	if len(links) == 0 {
+		errs.addf("no Ethernet port in %s", excerpt(text))
+	}
+	return links, errs.err()
+}
+
+func (l *Link) readSettings() {
+	var hasDescription bool
+	for line := range lines(l.block.head) {
+		key, value, _ := strings.Cut(line, ":")
+		value = strings.TrimSpace(value)
+		switch squeeze(strings.TrimSpace(key)) {
+		case "Operational state":
+			if l.hasState {
+				return // the next port's, whose heading was lost
+			}
+			l.Port.Up, l.hasState = parseState(value)
+		case "Actual speed":
+			l.Port.speed = parseSpeed(value)
+		case "Description":
+			if hasDescription = true; !isNotAvailable(value) {
+				l.description = value
+			}
+		case "Mac address":
+			l.mac = parseMAC(value)
+		case "MTU":
+			number, unit := cutCounter(value)
+			if n, err := strconv.ParseUint(number, 10, 32); err == nil && strings.HasPrefix(unit, "bytes") {
+				l.mtu = metrics.Count(n)
+			}
+		case "Flow-control":
+			if words := strings.Fields(value); len(words) == 4 && words[0] == "receive" && words[2] == "send" {
+				l.obeysPause, l.sendsPause = onOrOff(words[1]), onOrOff(words[3])
+			}
+		}
+		// With one of the two lost, the series would change its labels.
+		l.hasInfo = hasDescription && l.mac != ""
+	}
+}
+
+func onOrOff(word string) metrics.Value {
+	if word != "on" && word != "off" {
+		return metrics.Value{}
+	}
+	return metrics.Bool(word == "on")
+}
+
+// Add adds the port's settings and its link-level counters.
+func (l *Link) Add(s *metrics.Snapshot) {
+	labels := metrics.Labels{Interface: l.Port.Name, MAC: l.mac, Description: l.description}
+	if l.hasInfo {
+		s.Add(metrics.InterfaceInfo, metrics.Count(1), labels)
+	}
+	s.Add(metrics.InterfaceMTUBytes, l.mtu, labels)
+	s.Add(metrics.GlobalPauseReceiveEnabled, l.obeysPause, labels)
+	s.Add(metrics.GlobalPauseSendEnabled, l.sendsPause, labels)
+	l.block.add(s, linkTable, "")
+}
+
+func detectLinks(in parsers.Input) bool {
+	hasKey := func(want string) bool {
+		return hasLine(func(line string) bool {
+			key, _, found := strings.Cut(line, ":")
+			return found && squeeze(strings.TrimSpace(key)) == want
+		})(in)
+	}
+	return strings.Contains(in.Text, "Flow-control") && hasKey("Operational state") && hasKey("Flow-control")
+}
+
+func parseLinks(in parsers.Input, s *metrics.Snapshot) error {
+	links, err := linksOf(in.Text, givenInterface(in))
+	if len(links) == 0 {
+		if named, _ := linksOf(in.Text, "any"); len(named) > 0 {
+			return errNoInterface
+		}
+	}
+	// Two commands can catch a port in two states; the table's word stands.
+	hasTable := false
+	for _, section := range in.All {
+		hasTable = hasTable || strings.HasSuffix(section.Command, " status")
+	}
+	for i := range links {
+		links[i].Add(s)
+		if !hasTable {
+			links[i].Port.Add(s)
+		}
+	}
+	return err
+}

@@ -1,0 +1,161 @@
+package onyx
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+)
+
+// lines yields each line that is not blank, trimmed, with its indentation.
+func lines(text string) iter.Seq2[string, int] {
+	return func(yield func(string, int) bool) {
+		for line := range strings.Lines(text) {
+			indent := 0
+			for indent < len(line) && line[indent] == ' ' {
+				indent++
+			}
+			if line = strings.TrimSpace(line[indent:]); line != "" && !yield(line, indent) {
+				return
+			}
+		}
+	}
+}
+
+// withoutLogs removes each log message together with the line before and the
+// line after it, which may be the halves of one that it cut in two. It serves
+// formats with free text, where half a line can pass for a whole one.
+func withoutLogs(text string) (string, error) {
+	if !hasTimestamp(text) {
+		return text, nil
+	}
+	var kept []string
+	var lastKept, afterLog bool
+	for line := range strings.Lines(text) {
+		switch {
+		case strings.TrimSpace(line) == "":
+		case hasTimestamp(line):
+			if lastKept {
+				kept = kept[:len(kept)-1]
+			}
+			lastKept, afterLog = false, true
+		case afterLog:
+			afterLog = false
+		default:
+			kept, lastKept = append(kept, line), true
+		}
+	}
+	return strings.Join(kept, ""), ErrInterrupted
+}
+
+// hasTimestamp looks for the time in "Mar 31 08:42:24" or "2025-03-31T08:42:24".
+func hasTimestamp(text string) bool {
+	for at := 0; ; at++ {
+		i := strings.IndexByte(text[at:], ':')
+		if i < 0 {
+			return false
+		}
+		at += i
+		if at < 9 || at+6 > len(text) || text[at+3] != ':' ||
+			!isDigits(text[at-2:at]) || !isDigits(text[at+1:at+3]) || !isDigits(text[at+4:at+6]) {
+			continue
+		}
+		date := text[at-9 : at-2]
+		if date[6] == 'T' && date[3] == '-' || date[6] == ' ' && isDigits(date[5:6]) && hasMonth(date) {
+			return true
+		}
+	}
+}
+
+func hasMonth(date string) bool {
+	for month := range strings.FieldsSeq("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec") {
+		if strings.Contains(date, month) {
+			return true
+		}
+	}
+	return false
+}
+
+func isDigits(s string) bool {
+	for i := range len(s) {
+		if s[i] < '0' || s[i] > '9' {
+			return false
+		}
+	}
+	return s != ""
+}
+
+// isPort accepts Eth1/1 and the split port Eth1/5/1.
+func isPort(name string) bool {
+	rest, ok := strings.CutPrefix(name, "Eth")
+	if !ok {
+		return false
+	}
+	parts := 0
+	for part := range strings.SplitSeq(rest, "/") {
+		if parts++; len(part) > 3 || !isDigits(part) {
+			return false
+		}
+	}
+	return parts == 2 || parts == 3
+}
+
+// cutPort takes the port off the start of a line, and with it the LAG that may
+// follow, as in "Eth1/1 (Po100)".
+func cutPort(line string) (port, rest string, ok bool) {
+	end := strings.IndexAny(line, " (:")
+	if end < 0 {
+		end = len(line)
+	}
+	if !isPort(line[:end]) {
+		return "", "", false
+	}
+	rest = strings.TrimSpace(line[end:])
+	if strings.HasPrefix(rest, "(") {
+		_, rest, _ = strings.Cut(rest, ")")
+	}
+	return line[:end], strings.TrimSpace(rest), true
+}
+
+// cells splits a row at gaps of two or more blanks.
+func cells(line string) []string {
+	var found []string
+	for line != "" {
+		cell, rest, _ := strings.Cut(line, "  ")
+		found, line = append(found, cell), strings.TrimLeft(rest, " ")
+	}
+	return found
+}
+
+// squeeze reduces every gap to one blank.
+func squeeze(s string) string {
+	if !strings.Contains(s, "  ") {
+		return s
+	}
+	return strings.Join(strings.Fields(s), " ")
+}
+
+// excerpt quotes the start of some text for an error message.
+func excerpt(text string) string {
+	return fmt.Sprintf("%.80q", strings.TrimSpace(text))
+}
+
+// maxProblems keeps an error short, whatever the size of the input.
+const maxProblems = 5
+
+type problems []error
+
+func (p *problems) add(err error) {
+	if err != nil && len(*p) < maxProblems && !slices.Contains(*p, err) {
+		*p = append(*p, err)
+	}
+}
+
+func (p *problems) addf(format string, args ...any) {
+	if len(*p) < maxProblems {
+		*p = append(*p, fmt.Errorf(format, args...))
+	}
+}
+
+func (p problems) err() error { return errors.Join(p...) }

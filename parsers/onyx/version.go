@@ -1,0 +1,43 @@
+package onyx
+
+import (
+	"strings"
+
+	"github.com/roce-exporter/roce_exporter/metrics"
+	"github.com/roce-exporter/roce_exporter/parsers"
+)
+
+// ParseVersion returns the release that `show version` names.
+func ParseVersion(text string) (string, error) {
+	var errs problems
+	clean, err := withoutLogs(text)
+	for line := range lines(clean) {
+		if release := releaseOf(line); release != "" {
+			return strings.Clone(release), nil
+		}
+	}
+	errs.addf("no product release in %s", excerpt(text))
+	errs.add(err)
+	return "", errs.err()
+}
+
+func releaseOf(line string) string {
+	key, value, _ := strings.Cut(line, ":")
+	if value = strings.TrimSpace(value); squeeze(key) != "Product release" || len(value) > 64 || strings.Contains(value, " ") {
+		return ""
+	}
+	return value
+}
+
+// AddDevice adds the series that describes the switch. Either name may be empty.
+func AddDevice(s *metrics.Snapshot, hostname, version string) {
+	s.Add(metrics.DeviceInfo, metrics.Count(1), metrics.Labels{Platform: "onyx", DeviceType: "switch", Hostname: hostname, Version: version})
+}
+
+func parseVersion(in parsers.Input, s *metrics.Snapshot) error {
+	version, err := ParseVersion(in.Text)
+	if err == nil {
+		AddDevice(s, "", version)
+	}
+	return err
+}
