@@ -1,0 +1,176 @@
+// Package cli runs commands on a switch that offers only an interactive shell.
+//
+// One goroutine owns the stream. scrapligo borrows it for the login dialogue;
+// after that, commands wait for their replies in blocking reads, which cost a
+// tenth of scrapligo's polling.
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/fault"
+)
+
+const (
+	// maxPatience is the longest that a session may be silent before a new one
+	// is opened in its place.
+	maxPatience = 30 * time.Second
+	// A session that has been idle for idleAfter may have died unnoticed, as in
+	// a power cut. It has at least minEchoPatience to echo a command.
+	idleAfter       = 2 * time.Second
+	minEchoPatience = 3 * time.Second
+	// maxDrains is how many calls of Run one late reply may use up.
+	maxDrains = 2
+)
+
+// A Session is a device.Runner that keeps one shell open, and opens another
+// when that has ended. It is used by one goroutine at a time.
+type Session struct {
+	open   func(context.Context) (io.ReadWriteCloser, error)
+	enable enableGate
+
+	stream   *stream // nil while there is no shell
+	prompt   prompt
+	late     *exchange // a command that outlasted its deadline
+	drains   int
+	lastUsed time.Time
+	refused  bool // the switch has refused a command in this shell
+	scratch  []byte
+}
+
+// NewOnyx returns a Session for an Onyx switch. Nothing is opened before the
+// first Run. enablePassword is nil if there is none.
+func NewOnyx(open func(context.Context) (io.ReadWriteCloser, error), enablePassword func() (string, error)) *Session {
+	return &Session{open: open, enable: enableGate{password: enablePassword}}
+}
+
+// Hostname returns the name in the last prompt, which may be blank.
+func (s *Session) Hostname() string { return s.prompt.host }
+
+// Close ends the shell, if there is one.
+func (s *Session) Close() {
+	if s.stream != nil {
+		s.stream.close()
+	}
+	s.stream, s.late, s.drains, s.refused = nil, nil, 0, false
+}
+
+// Run implements device.Runner.
+func (s *Session) Run(ctx context.Context, commands ...string) ([]device.Reply, error) {
+	replies := make([]device.Reply, 0, len(commands))
+	for _, command := range commands {
+		reply, err := s.run(ctx, command)
+		if err != nil {
+			return replies, err
+		}
+		replies = append(replies, reply)
+	}
+	return replies, nil
+}
+
+func (s *Session) run(ctx context.Context, command string) (device.Reply, error) {
+	// A question mark makes the CLI print help in the middle of the line.
+	if command == "" || strings.ContainsFunc(command, func(r rune) bool { return r == '?' || unicode.IsControl(r) }) {
+		return device.Reply{}, fault.New(fault.Unsupported, "%q cannot be typed at a switch's prompt", command)
+	}
+	if err := ctx.Err(); err != nil {
+		return device.Reply{}, fault.New(fault.Timeout, "no time left for %q: %w", command, err)
+	}
+	if err := s.drain(ctx); err != nil {
+		return device.Reply{}, err
+	}
+	if s.refused && !s.prompt.enabled && s.enable.worthAnotherLogin() {
+		s.Close()
+	}
+	if s.stream != nil {
+		reply, err := s.send(ctx, command, time.Since(s.lastUsed) > idleAfter)
+		if !errors.Is(err, errEnded) && !errors.Is(err, errSilent) {
+			return reply, err
+		}
+		// An idle logout or a reboot. Commands only read, so it is safe to repeat one.
+	}
+	if err := s.connect(ctx); err != nil {
+		return device.Reply{}, err
+	}
+	return s.send(ctx, command, false)
+}
+
+// drain reads to the end of a late reply, so that it is not taken for the next.
+// It closes a shell that is stuck, early enough for a new one to be of use.
+func (s *Session) drain(ctx context.Context) error {
+	late := s.late
+	if late == nil {
+		return nil
+	}
+	err := late.await(ctx, s.stream, patience(ctx), false)
+	switch {
+	case err == nil:
+		s.late, s.drains, s.prompt, s.lastUsed = nil, 0, late.prompt, time.Now()
+		return nil
+	case ctx.Err() == nil:
+		s.Close()
+		return nil
+	}
+	late.shrink()
+	if s.drains++; s.drains >= maxDrains {
+		s.Close()
+	}
+	return fault.New(fault.Timeout, "the switch is still answering %q (%s): %w", late.command, lastBytes(late.raw), ctx.Err())
+}
+
+// patience is half of the time that is left.
+func patience(ctx context.Context) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		return min(max(time.Until(deadline)/2, time.Millisecond), maxPatience)
+	}
+	return maxPatience
+}
+
+func (s *Session) send(ctx context.Context, command string, wasIdle bool) (device.Reply, error) {
+	x := &exchange{command: command, prompt: s.prompt, raw: s.scratch[:0], answered: -1}
+	s.scratch = nil
+	var silence time.Duration
+	if wasIdle {
+		silence = max(patience(ctx), minEchoPatience)
+	}
+	s.stream.discard()
+	err := s.stream.write(ctx, command+"\n")
+	if err == nil {
+		err = x.await(ctx, s.stream, silence, true)
+	}
+	switch {
+	case err == nil:
+		s.prompt, s.lastUsed = x.prompt, time.Now()
+		if cap(x.raw) <= maxScratch {
+			s.scratch = x.raw
+		}
+		return s.explained(x.reply()), nil
+	case errors.Is(err, errTooLong):
+		s.Close()
+		return device.Reply{}, fault.New(fault.Parse, "the reply to %q is longer than %d MiB", command, maxReply>>20)
+	case ctx.Err() != nil:
+		x.shrink()
+		if s.late = x; errors.Is(err, errEnded) {
+			s.Close()
+		}
+		return device.Reply{}, fault.New(fault.Timeout, "no prompt after %q (%s): %w", command, lastBytes(x.raw), ctx.Err())
+	}
+	s.Close()
+	return device.Reply{}, fault.New(fault.Connect, "%w during %q (%s)", err, command, lastBytes(x.raw))
+}
+
+// explained adds to an error message why it may not be the command's fault.
+func (s *Session) explained(reply device.Reply) device.Reply {
+	if reply.Status == 0 || s.prompt.enabled {
+		return reply
+	}
+	s.refused = true
+	reply.Stderr += "(at the > prompt, because " + s.enable.obstacle() + ")\n"
+	return reply
+}

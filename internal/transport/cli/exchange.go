@@ -1,0 +1,230 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/terminal"
+)
+
+const (
+	maxReply = 32 << 20
+	// maxScratch is the largest buffer that is kept for the next reply.
+	maxScratch = 16 << 10
+	// lookBack is how far apart a log message can push the halves of a prompt.
+	lookBack = 1 << 10
+)
+
+var (
+	errTooLong = errors.New("reply too long")
+	errSilent  = errors.New("the switch fell silent")
+)
+
+// An exchange finds one command's reply in the output: it begins after the echo
+// of the command and ends at the next prompt. Each byte is looked at once or
+// twice, however the output is cut into chunks.
+type exchange struct {
+	command string
+	prompt  prompt // the one before the command, and at the end the one after
+
+	raw      []byte
+	received int
+	scanned  int // raw has been searched up to here
+
+	echoed    bool
+	echoStart int // of the line that is being received, while !echoed
+	echoPart  int // the longest start of the command seen on a line
+	start     int // of the reply, once echoed
+	end       int
+	answered  int // where in the output the last pager prompt stood
+}
+
+// await reads up to the prompt. It gives up after a silence of the given length,
+// unless that is 0; with firstOnly, only a silence before the first byte counts.
+func (x *exchange) await(ctx context.Context, s *stream, silence time.Duration, firstOnly bool) error {
+	var timer *time.Timer
+	var silent <-chan time.Time
+	if silence > 0 {
+		timer = time.NewTimer(silence)
+		defer timer.Stop()
+		silent = timer.C
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-silent:
+			return errSilent
+		case chunk, ok := <-s.chunks:
+			if !ok {
+				return errEnded
+			}
+			if x.received += len(chunk); x.received > maxReply {
+				return errTooLong
+			}
+			if len(x.raw)+len(chunk) > cap(x.raw) {
+				x.raw = slices.Grow(x.raw, max(len(x.raw), len(chunk)))
+			}
+			x.raw = append(x.raw, chunk...)
+			if x.findEcho() && x.findPrompt() {
+				return nil
+			}
+			if x.atNewPager() {
+				if err := s.write(ctx, " "); err != nil {
+					return err
+				}
+			}
+			if firstOnly {
+				silent = nil
+			} else if timer != nil {
+				timer.Reset(silence)
+			}
+		}
+	}
+}
+
+func (x *exchange) findEcho() bool {
+	for !x.echoed {
+		i := bytes.IndexByte(x.raw[x.scanned:], '\n')
+		if i < 0 {
+			x.scanned = len(x.raw)
+			return false
+		}
+		x.scanned += i + 1
+		line := x.raw[max(x.echoStart, x.scanned-lookBack):x.scanned]
+		x.echoed = x.endsEcho(strings.TrimSpace(terminal.Clean(string(line))))
+		x.echoStart, x.start = x.scanned, x.scanned
+	}
+	return true
+}
+
+// endsEcho reports whether a line is the echo, or the second half of an echo
+// that a log message cut in two.
+func (x *exchange) endsEcho(line string) bool {
+	if strings.HasSuffix(line, x.command) {
+		return true
+	}
+	line = strings.TrimSpace(strings.TrimPrefix(line, x.prompt.text))
+	if rest, ok := strings.CutPrefix(line, x.command); ok {
+		return rest[0] != ' '
+	}
+	if line != "" && strings.HasSuffix(x.command, line) && x.echoPart+1+len(line) >= len(x.command) {
+		return true // the 1 is a blank that was trimmed off either half
+	}
+	n := 0
+	for n < len(line) && line[n] == x.command[n] {
+		n++
+	}
+	x.echoPart = max(x.echoPart, n)
+	return false
+}
+
+// findPrompt looks at every > and # and not only at the last bytes, since a log
+// message may follow the prompt at once.
+func (x *exchange) findPrompt() bool {
+	from := x.scanned
+	x.scanned = len(x.raw)
+	if from > x.start {
+		from-- // a mark at the very end was still without its blank
+	}
+	for _, mark := range [...]byte{'#', '>'} {
+		for at := from; ; at++ {
+			i := bytes.IndexByte(x.raw[at:], mark)
+			if i < 0 {
+				break
+			}
+			if at += i; x.isPromptAt(at) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (x *exchange) isPromptAt(mark int) bool {
+	body := x.raw[x.start : mark+1]
+	begin := lineStart(body)
+	if begin < 0 {
+		return false
+	}
+	x.end = x.start + begin
+	if string(body[begin:]) == x.prompt.text {
+		return true
+	}
+	line := strings.TrimSpace(terminal.Clean(string(body[begin:])))
+	if line == x.prompt.text {
+		return true
+	}
+	if mark+1 == len(x.raw) || x.raw[mark+1] != ' ' {
+		return false
+	}
+	// A log message may have cut the prompt in two.
+	if head, ok := strings.CutSuffix(x.prompt.text, line); ok && line != "" {
+		from := max(0, begin-lookBack)
+		if i := lastLineWith(body[from:begin], strings.TrimSpace(head)); i >= 0 {
+			x.end = x.start + from + i
+			return true
+		}
+	}
+	next, ok := parsePrompt(line)
+	if ok = ok && x.prompt.mayBecome(next); ok {
+		x.prompt = next
+	}
+	return ok
+}
+
+// lastLineWith returns where the last line that starts with head begins, or -1.
+func lastLineWith(raw []byte, head string) int {
+	for end := len(raw); ; {
+		i := bytes.LastIndex(raw[:end], []byte(head))
+		if i < 0 {
+			return -1
+		}
+		if before := bytes.TrimRight(raw[:i], " "); len(before) == 0 || lineStart(before) == len(before) {
+			return len(before)
+		}
+		end = i
+	}
+}
+
+// atNewPager reports whether the pager waits for a key that it has not had yet.
+func (x *exchange) atNewPager() bool {
+	begin := lineStart(x.raw)
+	if begin < 0 || !isPager(x.raw[begin:]) {
+		return false
+	}
+	position := x.received - len(x.raw) + begin
+	isNew := position != x.answered
+	x.answered = position
+	return isNew
+}
+
+// shrink keeps of a reply that nobody wants any more just enough to find its end.
+func (x *exchange) shrink() {
+	cut := max(0, len(x.raw)-lookBack)
+	x.raw = bytes.Clone(x.raw[cut:])
+	x.scanned, x.echoStart, x.start = max(0, x.scanned-cut), max(0, x.echoStart-cut), max(0, x.start-cut)
+}
+
+// reply sorts out the error messages, which are lines that start with %.
+func (x *exchange) reply() device.Reply {
+	text := terminal.Clean(string(x.raw[x.start:x.end]))
+	if strings.IndexByte(text, '%') < 0 {
+		return device.Reply{Stdout: text}
+	}
+	if strings.HasPrefix(strings.TrimSpace(text), "%") {
+		return device.Reply{Stderr: strings.TrimSpace(text) + "\n", Status: 1}
+	}
+	var messages strings.Builder
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "% ") {
+			messages.WriteString(line)
+		}
+	}
+	return device.Reply{Stdout: text, Stderr: messages.String(), Status: min(messages.Len(), 1)}
+}

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"unicode/utf8"
+
+	"github.com/scrapli/scrapligo/transport"
+
+	"github.com/roce-exporter/roce_exporter/internal/fault"
+)
+
+// maxGreeting bounds all output before the first command, since scrapligo
+// buffers without limit.
+const maxGreeting = 256 << 10
+
+// A lease lends a stream to scrapligo as its transport. It ends with ctx, after
+// which Read gives EOF: scrapligo's reader then takes no more of the stream.
+type lease struct {
+	ctx    context.Context
+	stream *stream
+
+	output []byte // all so far
+	handed int
+	err    error
+}
+
+func (l *lease) Open(*transport.Args) error { return nil }
+func (l *lease) Close() error               { return nil }
+func (l *lease) IsAlive() bool              { return l.ctx.Err() == nil }
+func (l *lease) Write(b []byte) error       { return l.stream.write(l.ctx, string(b)) }
+
+func (l *lease) Read(int) ([]byte, error) {
+	for l.handed == l.whole() {
+		if !l.receive() {
+			return nil, io.EOF
+		}
+	}
+	text := l.output[l.handed:l.whole()]
+	l.handed += len(text)
+	// scrapligo would drop a carriage return, and so join a prompt to what it overwrites.
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte{0}, nil), []byte("\r"), []byte("\n")), nil
+}
+
+// whole returns the length of the output without an unfinished escape sequence,
+// which scrapligo could not strip.
+func (l *lease) whole() int {
+	const longestEscape = 16
+	from := max(l.handed, len(l.output)-longestEscape)
+	i := bytes.LastIndexByte(l.output[from:], '\x1b')
+	if i >= 0 && len(bytes.TrimLeft(l.output[from+i+1:], "[?;0123456789")) == 0 {
+		return from + i
+	}
+	return len(l.output)
+}
+
+func (l *lease) receive() bool {
+	select {
+	case <-l.ctx.Done():
+	case chunk, ok := <-l.stream.chunks:
+		l.output = append(l.output, chunk...)
+		switch {
+		case !ok:
+			l.err = errEnded
+		case len(l.output) > maxGreeting:
+			l.err = errTooLong
+		default:
+			return true
+		}
+	}
+	return false
+}
+
+// awaitMark blocks until the output holds something that could be a prompt.
+// scrapligo polls, which is costly when hundreds of switches stay silent.
+func (l *lease) awaitMark() bool {
+	for {
+		from := max(0, len(l.output)-1)
+		if !l.receive() {
+			return false
+		}
+		if bytes.Contains(l.output[from:], []byte("> ")) || bytes.Contains(l.output[from:], []byte("# ")) {
+			return true
+		}
+	}
+}
+
+// failure says why the dialogue broke off. scrapligo's reader must have ended.
+func (l *lease) failure(ctx context.Context) error {
+	const cure = "check that the target is an Onyx switch, and that the account's shell is its CLI"
+	last := lastBytes(l.output)
+	tail := bytes.ToValidUTF8(l.output, []byte(string(utf8.RuneError)))
+	garbage := bytes.Count(tail, []byte(string(utf8.RuneError))) > len(l.output)/16
+	switch {
+	case garbage || errors.Is(l.err, errTooLong):
+		return fault.New(fault.Parse, "no Onyx prompt in %d bytes of output (%s)", len(l.output), last).WithCure(cure)
+	case ctx.Err() == nil:
+		return fault.New(fault.Connect, "%w before the first command (%s)", errEnded, last).WithCure(cure)
+	case len(l.output) == 0:
+		return fault.New(fault.Timeout, "no prompt after login (%s): %w", last, ctx.Err())
+	}
+	return fault.New(fault.Timeout, "no Onyx prompt after login (%s): %w", last, ctx.Err()).WithCure(cure)
+}
