@@ -1,0 +1,152 @@
+package snmp
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/metrics"
+	mib "github.com/roce-exporter/roce_exporter/parsers/snmp"
+)
+
+// portsPerTurn is how many ports are read together from a slow agent.
+const portsPerTurn = 4
+
+var errRenumbered = errors.New("the interfaces were renumbered during the reading")
+
+// readCounters reads all tables that are not slow facts. It starts again, once,
+// if the interfaces are no longer those that it knows.
+func (r *reading) readCounters(ctx context.Context) error {
+	read := r.readWhole
+	if r.inTurns {
+		read = r.readInTurns
+	}
+	err := read(ctx)
+	if !errors.Is(err, errRenumbered) {
+		return err
+	}
+	if err := r.identify(ctx); err != nil {
+		return err
+	}
+	return read(ctx)
+}
+
+// readWhole walks each table from start to end, which takes the fewest requests.
+func (r *reading) readWhole(ctx context.Context) error {
+	// A share of the time is kept for checkNames, without which nothing is served.
+	walking, cancel := within(ctx, 0.8)
+	defer cancel()
+	id := r.identity.Value
+	b := r.fetch(walking, r.tables(func(t mib.Table) bool { return !t.Slow }), nil)
+	r.inTurns = outOfTime(walking) && !errors.Is(ctx.Err(), context.Canceled)
+
+	for _, t := range b {
+		for _, index := range t.unknown {
+			if !r.freshNames && !id.unnamed[index] {
+				r.expire()
+				return errRenumbered
+			}
+			id.unnamed[index] = true
+		}
+	}
+	if err := r.checkNames(ctx, id.ports); err != nil {
+		return err
+	}
+	r.add(b)
+	return nil
+}
+
+// readInTurns reads a few ports at a time until the time is up. The next
+// reading goes on from there, so that every port of a slow agent gets its turn.
+func (r *reading) readInTurns(ctx context.Context) error {
+	ports := r.identity.Value.ports
+	if slices.ContainsFunc(r.facts, func(f fact) bool { return f.Due() && r.enabled(f.part) }) {
+		var cancel context.CancelFunc
+		ctx, cancel = within(ctx, 0.6) // leaves time for the slow facts
+		defer cancel()
+	}
+	quick, cancel := within(ctx, 0.7)
+	defer cancel()
+
+	tables := r.tables(func(t mib.Table) bool { return !t.Slow && t.Layout != mib.Whole })
+	start := r.nextPort % len(ports)
+	done := 0
+	for turn := range slices.Chunk(slices.Concat(ports[start:], ports[:start]), portsPerTurn) {
+		b := r.fetch(ctx, tables, turn)
+		if err := r.checkNames(ctx, turn); err != nil {
+			if done == 0 {
+				return err
+			}
+			if !outOfTime(ctx) {
+				r.note(mib.PartCounters, 0, err)
+			}
+			break
+		}
+		r.add(b)
+		done += len(turn)
+	}
+	r.nextPort = start + done
+	r.snapshot.Add(metrics.UnreadInterfaces, metrics.Count(uint64(len(ports)-done)), metrics.Labels{})
+	if done < len(ports) && r.enabled(mib.PartCounters) {
+		r.note(mib.PartCounters, 0, fault.New(fault.Timeout, "%d of %d ports are left for the next scrape", len(ports)-done, len(ports)))
+	}
+
+	b := r.fetch(ctx, r.tables(func(t mib.Table) bool { return !t.Slow && t.Layout == mib.Whole }), nil)
+	if slices.ContainsFunc(b, func(t fetched) bool { return t.found }) {
+		if err := r.checkNames(ctx, ports); err != nil {
+			for i := range b {
+				b[i].found, b[i].err = false, err
+			}
+		}
+	}
+	r.add(b)
+	r.inTurns = done < len(ports) || outOfTime(quick)
+	return nil
+}
+
+// checkNames makes sure that each ifIndex is still the port that it was. It
+// follows the counters, since an agent can renumber without restarting.
+func (r *reading) checkNames(ctx context.Context, ports []mib.Port) error {
+	oids := make([]string, len(ports))
+	for i, p := range ports {
+		oids[i] = p.NameOID
+	}
+	names, err := r.walker.Get(ctx, oids...)
+	if err != nil {
+		return err
+	}
+	if !slices.EqualFunc(ports, names, mib.Port.Named) {
+		r.expire()
+		return fault.New(fault.Parse, "%w", errRenumbered).WithCure("none is needed if ports are being split or the switch is starting")
+	}
+	return nil
+}
+
+func (r *reading) add(tables []fetched) {
+	for _, t := range tables {
+		if t.found {
+			t.err = r.identity.Value.Add(t.Table, t.rows, r.snapshot)
+			r.gotPFC = r.gotPFC || t.Role == mib.RolePFC && t.err == nil
+		}
+		// A part for which the agent has no rows has neither failed nor worked.
+		if t.found || t.err != nil {
+			r.note(t.Part, t.took, t.err)
+		}
+	}
+}
+
+// within returns a context that ends after a share of the time that is left.
+func within(ctx context.Context, share float64) (context.Context, context.CancelFunc) {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, time.Duration(share*float64(time.Until(deadline))))
+}
+
+func outOfTime(ctx context.Context) bool {
+	deadline, ok := ctx.Deadline()
+	return ok && !time.Now().Before(deadline)
+}

@@ -1,0 +1,91 @@
+package snmp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/roce-exporter/roce_exporter/device"
+	mib "github.com/roce-exporter/roce_exporter/parsers/snmp"
+)
+
+// A fetched table has its rows, or the error that kept them from us.
+type fetched struct {
+	mib.Table
+	rows    mib.Rows
+	found   bool
+	unknown []string // each ifIndex that has no name
+	took    time.Duration
+	err     error
+}
+
+// tables returns the chosen tables that are worth asking for, in the order of Parts.
+func (c *Collector) tables(choose func(mib.Table) bool) []mib.Table {
+	id := c.identity.Value
+	var tables []mib.Table
+	for _, part := range Parts() {
+		for _, t := range id.Tables() {
+			if t.Part == part && c.enabled(part) && choose(t) && !id.empty[t.Name] {
+				tables = append(tables, t)
+			}
+		}
+	}
+	return tables
+}
+
+// fetch reads, of each role, the first table that has rows: for some ports, or
+// whole if ports is nil. A table that fails does not give way to the next of
+// its role, whose series would have other labels.
+func (c *Collector) fetch(ctx context.Context, tables []mib.Table, ports []mib.Port) []fetched {
+	id := c.identity.Value
+	var all []fetched
+	settled := make(map[string]bool) // by role
+	for _, t := range tables {
+		if settled[t.Role] {
+			continue
+		}
+		start, f := time.Now(), fetched{Table: t}
+		if f.rows, f.err = c.rows(ctx, t, ports); f.err != nil {
+			f.err = fmt.Errorf("%s: %w", t.Name, f.err)
+		} else {
+			f.found, f.unknown = id.Survey(t, f.rows)
+		}
+		f.took = time.Since(start)
+		settled[t.Role] = f.found || f.err != nil
+		all = append(all, f)
+	}
+	for _, f := range all {
+		// While there are no PFC rows they are looked for at every reading, as an
+		// agent that has just started fills its tables late.
+		if ports == nil && !f.found && f.err == nil && !f.Slow && (f.Role != mib.RolePFC || settled[f.Role]) {
+			id.empty[f.Name] = true
+		}
+	}
+	return all
+}
+
+func (c *Collector) rows(ctx context.Context, t mib.Table, ports []mib.Port) (mib.Rows, error) {
+	if ports == nil {
+		if t.Layout != mib.PerInterface {
+			return c.walker.Walk(ctx, t.Columns...)
+		}
+		ports = c.identity.Value.ports
+	}
+	oids := make([]string, 0, len(t.Columns)*len(ports))
+	for _, column := range t.Columns {
+		for _, p := range ports {
+			oids = append(oids, column+"."+p.Index)
+		}
+	}
+	if t.Layout != mib.PerQueue {
+		variables, err := c.walker.Get(ctx, oids...)
+		return slices.Collect(slices.Chunk(variables, len(ports))), err
+	}
+	subtrees, err := c.walker.Walk(ctx, oids...)
+	var rows [][]device.Variable
+	for column := range slices.Chunk(subtrees, len(ports)) {
+		rows = append(rows, slices.Concat(column...))
+	}
+	return rows, err
+}

@@ -1,0 +1,168 @@
+package snmp
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/roce-exporter/roce_exporter/metrics"
+)
+
+// The parts of a reading that tables belong to.
+const (
+	PartCounters   = "counters"
+	PartQueues     = "queues"
+	PartWatchdog   = "watchdog"
+	PartBuffers    = "buffers"
+	PartInterfaces = "interfaces"
+	PartLLDP       = "lldp"
+)
+
+// RolePFC is the Role of the tables that count PFC frames.
+const RolePFC = "pfc"
+
+// A Table is a set of columns that are read together.
+type Table struct {
+	// Name is the MIB's name for it.
+	Name string
+	// Part is the part of the reading that it belongs to.
+	Part string
+	// Role is what it tells. Of the tables of one role, only the first that has
+	// rows may be used.
+	Role string
+	// Columns are the OIDs to read.
+	Columns []string
+	// Layout says how its rows are indexed.
+	Layout Layout
+	// Slow is set where the values may be kept from one reading to the next.
+	Slow bool
+
+	spec spec
+}
+
+// A Layout says how the rows of a Table are indexed.
+type Layout uint8
+
+// The layouts.
+const (
+	// PerPort tables have one row for a port: a column and an ifIndex make an OID.
+	PerPort Layout = iota
+	// PerInterface is PerPort with rows for all logical interfaces too, of which
+	// there can be thousands. It is cheaper to get the ports' rows than to walk it.
+	PerInterface
+	// PerQueue tables have the rows of a port below its ifIndex.
+	PerQueue
+	// Whole tables can only be walked from start to end.
+	Whole
+)
+
+// A spec describes a MIB table.
+type spec struct {
+	name, part, role string
+	entry            string
+	// index spells the arcs after the ifIndex: "queue" is a queue or priority,
+	// "type" is summed over, "kind" selects among columns, and a number must match.
+	index string
+	// first is the index of queue 0.
+	first int
+	// checkFirst is set where first is an assumption, which the rows must bear out.
+	checkFirst bool
+	// queue is the prefix of the queue label. Without one, the queues of a port
+	// are folded into class "all".
+	queue string
+	// enabled is a column that must be 1 for the rest of its row to be real.
+	enabled int
+	// cellSize is the scalar that gives the bytes in a cell.
+	cellSize string
+	// pools is set where the whole index names a buffer pool, not a port.
+	pools   bool
+	ifMIB   bool
+	slow    bool
+	columns []column
+}
+
+// A column feeds one family. Columns that give the same series are added.
+type column struct {
+	arc    int
+	family metrics.Family
+	// value converts the number; nil takes it as a count.
+	value func(uint64) metrics.Value
+	// queue is the priority or queue, where the column and not the index tells it.
+	queue            string
+	kind             string
+	direction, scope string
+}
+
+func (s *spec) oid(arc int) string { return s.entry + "." + strconv.Itoa(arc) }
+
+// table returns what to read of a spec.
+func (sw *Switch) table(s spec) Table {
+	s.columns = slices.DeleteFunc(slices.Clone(s.columns), func(c column) bool {
+		return c.queue != "" && !sw.wants(c.family, c.queue)
+	})
+	t := Table{Name: s.name, Part: s.part, Role: s.role, Slow: s.slow, spec: s}
+	for _, c := range s.columns {
+		if oid := s.oid(c.arc); !slices.Contains(t.Columns, oid) {
+			t.Columns = append(t.Columns, oid)
+		}
+	}
+	if s.enabled != 0 {
+		t.Columns = append(t.Columns, s.oid(s.enabled))
+	}
+	switch {
+	case s.cellSize != "":
+		t.Columns, t.Layout = append(t.Columns, s.cellSize), Whole
+	case s.index != "":
+		t.Layout = PerQueue
+	case s.ifMIB:
+		t.Layout = PerInterface
+	}
+	return t
+}
+
+// wants reports whether a family is exported for a queue.
+func (sw *Switch) wants(f metrics.Family, queue string) bool {
+	switch f {
+	case metrics.QueueSentPackets, metrics.QueueSentBytes, metrics.QueueReceivedPackets, metrics.QueueReceivedBytes:
+		return sw.options.AllQueues || sw.class(queue) != metrics.ClassLossy
+	}
+	return true
+}
+
+// class takes queue n to carry priority n, as no MIB read here tells the map.
+func (sw *Switch) class(queue string) string {
+	n, _ := strconv.Atoi(queue)
+	return sw.options.Classes.Of(n)
+}
+
+func milliseconds(n uint64) metrics.Value { return metrics.Microseconds(n).Times(1000) }
+
+// enum returns a conversion to 1 for the values in yes, 0 for those in no, and
+// absent for the rest.
+func enum(yes, no []uint64) func(uint64) metrics.Value {
+	return func(n uint64) metrics.Value {
+		if is := slices.Contains(yes, n); is || slices.Contains(no, n) {
+			return metrics.Bool(is)
+		}
+		return metrics.Value{}
+	}
+}
+
+// scaled returns a conversion for a gauge in which 0 means unknown.
+func scaled(factor uint64) func(uint64) metrics.Value {
+	return func(n uint64) metrics.Value {
+		if n == 0 {
+			return metrics.Value{}
+		}
+		return metrics.Count(n).Times(factor)
+	}
+}
+
+// perQueue spells out the eight columns that start at c.arc, step apart.
+func perQueue(step int, c column) []column {
+	columns := make([]column, 8)
+	for q := range columns {
+		columns[q] = c
+		columns[q].arc, columns[q].queue = c.arc+q*step, strconv.Itoa(q)
+	}
+	return columns
+}
