@@ -57,8 +57,9 @@ const (
 	logBlock  = 1024
 	logBlocks = 512 // the most that one scrape reads
 
-	// logEnd prints the size of the log, then the bytes that end there.
-	logEnd = "n=$(wc -c < " + logPath + ") && echo $n && head -c $n " + logPath + " | tail -c 4096"
+	// logEnd prints the size of the log, then the logTail bytes that end there.
+	logTail = 4096
+	logEnd  = "n=$(wc -c < " + logPath + ") && echo $n && head -c $n " + logPath + " | tail -c 4096"
 )
 
 // logHistory prints the last lines that hold one of the markers.

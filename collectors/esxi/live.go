@@ -1,0 +1,177 @@
+package esxi
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	parser "github.com/roce-exporter/roce_exporter/parsers/esxi"
+)
+
+const (
+	// recheck is how long we believe that a host lacks a command.
+	recheck = time.Hour
+	// relapse is how long a command that used to work is left alone.
+	relapse = time.Minute
+)
+
+// A route remembers which of two commands for the same thing a host answers.
+type route struct {
+	firstWorked bool
+	secondUntil time.Time
+	skipUntil   time.Time
+}
+
+func (r *route) skipped() bool { return time.Now().Before(r.skipUntil) }
+
+func (c *Collector) route(first string) *route {
+	if c.routes[first] == nil {
+		c.routes[first] = new(route)
+	}
+	return c.routes[first]
+}
+
+// A query is something that every scrape reads, by one of two commands.
+type query struct {
+	part          string
+	first, second string
+	// optional says that a host may lack both.
+	optional bool
+	// read reports whether the text was of use. If so, its error is about a part of it.
+	read func(text string) (bool, error)
+}
+
+// liveSteps returns what this scrape has yet to send, slow facts apart. Counters
+// come first: they need no hostd, which may hang.
+func (sc *scrape) liveSteps() []step {
+	var steps []step
+	for _, q := range slices.Concat(sc.counterQueries(), sc.listQueries(), sc.rdmaQueries()) {
+		if st, ok := sc.next(q); ok {
+			steps = append(steps, st)
+		}
+	}
+	if sc.enabled(partLog) && sc.knowsHost() && !sc.askedLog {
+		sc.askedLog = true
+		steps = append(steps, sc.logSteps()...)
+	}
+	return steps
+}
+
+// next returns the command that a query needs now, if any.
+func (sc *scrape) next(q query) (step, bool) {
+	r := sc.route(q.first)
+	firstErr, firstFailed := sc.fellBack[q.first]
+	switch {
+	case r.skipped(), sc.sent[q.second], sc.sent[q.first] && !firstFailed:
+		return step{}, false
+	case firstFailed, time.Now().Before(r.secondUntil):
+		return step{part: q.part, command: q.second, done: func(text string, err error) {
+			if ok, err := q.try(text, err); ok {
+				sc.report(q.part, failed(q.second, err))
+			} else {
+				sc.bothFailed(q, firstErr, err)
+			}
+		}}, true
+	}
+	return step{part: q.part, command: q.first, done: func(text string, err error) {
+		ok, err := q.try(text, err)
+		if ok {
+			r.firstWorked = true
+			sc.report(q.part, failed(q.first, err))
+			return
+		}
+		sc.options.Logger.Debug("falling back", "command", q.first, "err", err, "fallback", q.second)
+		sc.fellBack[q.first] = err
+		r.secondUntil = time.Now().Add(recheck)
+		if r.firstWorked {
+			r.secondUntil = time.Now().Add(relapse)
+		}
+	}}, true
+}
+
+func (q query) try(text string, err error) (bool, error) {
+	if err != nil {
+		return false, err
+	}
+	return q.read(text)
+}
+
+// bothFailed handles a failed fallback. firstErr is nil if this scrape began with it.
+func (sc *scrape) bothFailed(q query, firstErr, err error) {
+	r := sc.route(q.first)
+	r.secondUntil = time.Time{}
+	if q.optional && !r.firstWorked && errors.Is(err, errors.ErrUnsupported) {
+		sc.options.Logger.Debug("the host lacks a command", "command", q.second, "err", err)
+		r.skipUntil = time.Now().Add(recheck)
+		return
+	}
+	err = failed(q.second, err)
+	if firstErr != nil {
+		err = fmt.Errorf("%w; %w", failed(q.first, firstErr), err)
+	}
+	sc.report(q.part, err)
+}
+
+func (sc *scrape) counterQueries() []query {
+	if !sc.enabled(partCounters) {
+		return nil
+	}
+	var queries []query
+	for _, n := range sc.watched() {
+		queries = append(queries, query{partCounters, privateStats(n.Name), vsishStats(n.Name), false, func(text string) (bool, error) {
+			counters, err := parser.ParseCounters(text, n.Driver)
+			if counters != nil {
+				sc.counters[n.Name] = counters
+			}
+			return counters != nil, err
+		}})
+	}
+	return queries
+}
+
+// listQueries reads the lists even where their parts are off, since they say
+// which NICs to ask; but then only as often as a slow fact.
+func (sc *scrape) listQueries() []query {
+	var queries []query
+	if sc.enabled(partInterfaces) || time.Since(sc.nics.read) >= sc.options.SlowInterval {
+		queries = append(queries, query{partInterfaces, localcli + nicList, esxcli + nicList, false, func(text string) (bool, error) {
+			nics, err := parser.NICs(text)
+			sc.freshNICs = sc.nics.update(nics, err)
+			return sc.freshNICs, err
+		}})
+	}
+	if sc.enabled(partRDMA) || time.Since(sc.devices.read) >= sc.options.SlowInterval {
+		queries = append(queries, query{partRDMA, localcli + rdmaDeviceList, esxcli + rdmaDeviceList, true, func(text string) (bool, error) {
+			devices, err := parser.RDMADevices(text)
+			sc.freshDevices = sc.devices.update(devices, err)
+			return sc.freshDevices, err
+		}})
+	}
+	return queries
+}
+
+func (inv *inventory[T]) update(rows []T, err error) bool {
+	if err != nil && len(rows) == 0 {
+		return false
+	}
+	inv.rows, inv.read = rows, time.Now()
+	return true
+}
+
+func (sc *scrape) rdmaQueries() []query {
+	if !sc.enabled(partRDMA) {
+		return nil
+	}
+	var queries []query
+	for _, d := range sc.watchedDevices() {
+		queries = append(queries, query{partRDMA, localcli + rdmaStats(d.Name), esxcli + rdmaStats(d.Name), true, func(text string) (bool, error) {
+			stats, err := parser.ParseRDMAStats(text)
+			if stats != nil {
+				sc.stats[d.Name] = stats
+			}
+			return stats != nil, err
+		}})
+	}
+	return queries
+}

@@ -1,0 +1,140 @@
+package esxi
+
+import (
+	"errors"
+	"log/slog"
+	"strconv"
+	"strings"
+	"time"
+
+	parser "github.com/roce-exporter/roce_exporter/parsers/esxi"
+)
+
+const (
+	anchorSize = 256
+	// rotatedTries allows for a rotated file that is still being compressed.
+	rotatedTries = 2
+)
+
+// A logReader follows vmkernel.log with one command a scrape.
+//
+// Each read begins a little before the place where the last one ended. If the
+// bytes there are not those seen before, the file is another: neither size nor
+// inode tells that reliably. The rest of the old file is then read from its
+// rotated copy, and the new file from its start.
+type logReader struct {
+	logger *slog.Logger
+	events parser.Log
+
+	started, recalled bool
+	offset            int64  // of the first byte not yet read
+	anchor            string // the bytes before it
+	rotated           int    // tries left at the rotated file; 0 while following the live one
+	// after is set while it is not proven that the file is new. Lines up to this time are not counted.
+	after time.Time
+}
+
+func (sc *scrape) logSteps() []step {
+	l := &sc.log
+	command, read := l.next()
+	steps := []step{{part: partLog, command: command, done: func(text string, err error) {
+		if err == nil {
+			err = read(text)
+		}
+		sc.freshLog = err == nil
+		sc.report(partLog, failed("reading "+logPath, err))
+	}}}
+	if !l.recalled {
+		steps = append(steps, step{part: partLog, command: logHistory(parser.LogMarkers()), done: func(text string, err error) {
+			l.events.Recall(text)
+			l.recalled = err == nil
+			sc.report(partLog, failed("searching "+logPath, err))
+		}})
+	}
+	return steps
+}
+
+func (l *logReader) next() (command string, read func(string) error) {
+	switch {
+	case !l.started:
+		return logEnd, l.start
+	case l.rotated > 0:
+		return rotatedLogFrom(l.block()), l.readRotated
+	}
+	return logFrom(l.block()), l.readLive
+}
+
+func (l *logReader) block() int64 { return (l.offset - int64(len(l.anchor))) / logBlock }
+
+// start places the reader after the last whole line. What precedes is history.
+func (l *logReader) start(text string) error {
+	first, tail, _ := strings.Cut(text, "\n")
+	size, err := strconv.ParseInt(strings.TrimSpace(first), 10, 64)
+	if err != nil || int64(len(tail)) != min(size, logTail) {
+		return errors.New("its size and its end do not agree")
+	}
+	end := strings.LastIndexByte(tail, '\n') + 1
+	if end == 0 && size > logTail {
+		end = len(tail)
+	}
+	l.started, l.offset = true, size-int64(len(tail))
+	l.events.Recall(tail[:end])
+	l.advance(tail[:end])
+	return nil
+}
+
+func (l *logReader) readLive(text string) error {
+	same, more := l.consume(text)
+	switch {
+	case !same:
+		l.rotated = rotatedTries
+	case !more:
+		l.after = time.Time{}
+	}
+	return nil
+}
+
+func (l *logReader) readRotated(text string) error {
+	same, more := l.consume(text)
+	if same && more {
+		return nil
+	}
+	if !same {
+		if l.rotated--; l.rotated > 0 {
+			return nil
+		}
+		l.logger.Info("vmkernel.log was replaced and its rotated copy was not found; its last lines are not counted")
+		l.after = l.events.Newest()
+	}
+	l.rotated, l.offset, l.anchor = 0, 0, ""
+	return nil
+}
+
+// consume counts the whole lines after the anchor. It reports whether the text
+// is from the same file as before, and whether that file may have more.
+func (l *logReader) consume(text string) (same, more bool) {
+	seen := int(l.offset - l.block()*logBlock)
+	if len(text) < seen || !strings.HasSuffix(text[:seen], l.anchor) {
+		return false, false
+	}
+	more = len(text) >= logBlock*logBlocks
+	fresh := text[seen:]
+	end := strings.LastIndexByte(fresh, '\n') + 1
+	if end == 0 && more {
+		l.advance(fresh) // a line longer than a whole read is passed over
+		return true, true
+	}
+	lines := fresh[:end]
+	if l.anchor != "" && !strings.HasSuffix(l.anchor, "\n") {
+		_, lines, _ = strings.Cut(lines, "\n") // and so is its end
+	}
+	l.events.Count(lines, l.after)
+	l.advance(fresh[:end])
+	return true, more
+}
+
+func (l *logReader) advance(text string) {
+	l.offset += int64(len(text))
+	anchor := l.anchor + text[max(0, len(text)-anchorSize):]
+	l.anchor = strings.Clone(anchor[max(0, len(anchor)-anchorSize):])
+}

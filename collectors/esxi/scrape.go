@@ -1,0 +1,203 @@
+package esxi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/roce-exporter/roce_exporter/collectors"
+	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/metrics"
+	parser "github.com/roce-exporter/roce_exporter/parsers/esxi"
+)
+
+// A step is a command, and what to do with its outcome.
+type step struct {
+	part, command string
+	// done gets the output, or why there is none.
+	done func(text string, err error)
+	// missed, if set, is called instead when the Run ended before the command
+	// did. It is to blame if it was the one running.
+	missed func(err error, toBlame bool)
+}
+
+// A scrape is the state of one call of Collect.
+type scrape struct {
+	*Collector
+	sent     map[string]bool          // by command
+	fellBack map[string]error         // why a first choice of command failed
+	took     map[string]time.Duration // by part
+	answered bool
+	broke    error // why a Run ended early
+	parts    map[string]*collectors.Result
+
+	freshNICs, freshDevices bool
+	askedLog, freshLog      bool
+	counters                map[string]*parser.Counters  // by NIC
+	stats                   map[string]*parser.RDMAStats // by RDMA device
+}
+
+func newScrape(c *Collector) *scrape {
+	return &scrape{
+		Collector: c,
+		sent:      make(map[string]bool),
+		fellBack:  make(map[string]error),
+		took:      make(map[string]time.Duration),
+		parts:     make(map[string]*collectors.Result),
+		counters:  make(map[string]*parser.Counters),
+		stats:     make(map[string]*parser.RDMAStats),
+	}
+}
+
+func (sc *scrape) knowsHost() bool { return !sc.nics.read.IsZero() || len(sc.devices.rows) > 0 }
+
+func (sc *scrape) run(ctx context.Context, steps []step) {
+	commands := make([]string, len(steps))
+	for i, st := range steps {
+		commands[i], sc.sent[st.command] = st.command, true
+	}
+	start := time.Now()
+	replies, err := sc.runner.Run(ctx, commands...)
+	took := time.Since(start)
+
+	sc.answered = sc.answered || len(replies) > 0
+	if len(replies) < len(steps) {
+		sc.broke = cmp.Or(err, errors.New("the host left commands unanswered"))
+	}
+	var parts []string
+	for i, st := range steps {
+		switch {
+		case i < len(replies):
+			st.done(output(replies[i]))
+		case st.missed != nil:
+			st.missed(sc.broke, i == len(replies) && sc.answered)
+		default:
+			sc.report(st.part, failed(st.command, sc.broke))
+		}
+		if !slices.Contains(parts, st.part) {
+			parts = append(parts, st.part)
+		}
+	}
+	// The commands of a batch are not timed one by one.
+	for _, part := range parts {
+		sc.took[part] += took
+	}
+}
+
+func output(r device.Reply) (string, error) {
+	if err := parser.Failure(r.Stdout, r.Stderr, r.Status); err != nil {
+		if errors.Is(err, errors.ErrUnsupported) {
+			return "", fault.New(fault.Unsupported, "%w", err)
+		}
+		return "", err
+	}
+	return r.Stdout, nil
+}
+
+// failed puts the command before an error. It keeps nil.
+func failed(command string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", command, err)
+}
+
+// report records an outcome. A part has failed if any of its commands has.
+func (sc *scrape) report(part string, err error) {
+	r := sc.parts[part]
+	if r == nil {
+		r = &collectors.Result{Name: part}
+		sc.parts[part] = r
+	}
+	r.Err = cmp.Or(r.Err, err)
+}
+
+// results leaves out a part that is off, that the host lacks or that has not had its turn.
+func (sc *scrape) results() []collectors.Result {
+	var results []collectors.Result
+	for _, part := range Parts() {
+		if r := sc.parts[part]; r != nil && sc.enabled(part) {
+			results = append(results, collectors.Result{Name: part, Duration: sc.durations[part], Err: r.Err})
+		}
+	}
+	return results
+}
+
+// verdict is an error if the host has, or may have, counters and gave none.
+func (sc *scrape) verdict() error {
+	failure := func(part string) error {
+		if r := sc.parts[part]; r != nil {
+			return r.Err
+		}
+		return nil
+	}
+	switch {
+	case len(sc.counters) > 0 || len(sc.stats) > 0:
+		return nil
+	case sc.enabled(partCounters) && len(sc.watched()) > 0:
+		return cmp.Or(failure(partCounters), sc.broke)
+	case sc.freshNICs:
+		return nil
+	}
+	err := cmp.Or(failure(partInterfaces), sc.broke)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return fault.New(fault.Unsupported, "%w", err).WithCure("check that the target is an ESXi host, and that its account has the Admin role")
+	}
+	return err
+}
+
+// export comes last, so that counters get their class from the DCB status of the same scrape.
+func (sc *scrape) export(s *metrics.Snapshot) {
+	for _, n := range sc.watched() {
+		if counters := sc.counters[n.Name]; counters != nil {
+			counters.Add(s, n.Name, sc.facts.dcbOf(n.Name).Classes(sc.options.Classes))
+		} else if sc.enabled(partCounters) && sc.broke != nil {
+			sc.report(partCounters, failed(n.Name, sc.broke))
+		}
+		if sc.freshNICs && n.Driver != "" && sc.enabled(partInterfaces) {
+			n.Add(s)
+		}
+	}
+	if sc.enabled(partRDMA) {
+		for _, d := range sc.watchedDevices() {
+			sc.exportRDMA(s, d)
+		}
+	}
+	if sc.freshLog {
+		sc.log.events.Add(s)
+	}
+	sc.exportFacts(s)
+}
+
+// A source is where the RDMA traffic of a device comes from. The two do not
+// count alike, so a device stays with the first that worked: a change would
+// look like a reset or a burst.
+type source int
+
+const (
+	undecided source = iota
+	deviceStats
+	vportCounters
+)
+
+func (sc *scrape) exportRDMA(s *metrics.Snapshot, d parser.RDMADevice) {
+	if sc.freshDevices {
+		d.Add(s)
+	}
+	if stats := sc.stats[d.Name]; stats != nil {
+		stats.AddQueuePairs(s, d)
+		if sc.traffic[d.Name] != vportCounters && stats.AddTraffic(s, d) {
+			sc.traffic[d.Name] = deviceStats
+		}
+	} else if sc.broke != nil && !sc.route(localcli+rdmaStats(d.Name)).skipped() {
+		sc.report(partRDMA, failed(d.Name, sc.broke))
+	}
+	chosen, counters := sc.traffic[d.Name], sc.counters[d.Uplink]
+	if counters != nil && (chosen == vportCounters || chosen == undecided && sc.broke == nil) && counters.AddRDMATraffic(s, d) {
+		sc.traffic[d.Name] = vportCounters
+	}
+}

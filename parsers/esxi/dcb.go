@@ -1,0 +1,134 @@
+package esxi
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/roce-exporter/roce_exporter/metrics"
+)
+
+const (
+	dcbPFC       = "PFC Configuration"
+	dcbBandwidth = "TX Bandwidth Per TC"
+	// Despite its label, this list is indexed by priority and gives the class.
+	dcbClasses = "Priority Assignment Per TC"
+)
+
+// DCB is the state of PFC and ETS on one NIC.
+//
+// The reply also counts PFC frames. They are left out: they read 0 on a NIC
+// that has sent some, and look like a mask elsewhere.
+type DCB struct {
+	mode                    string
+	pfc, classes, bandwidth []uint64 // eight numbers each, or nil
+}
+
+// ParseDCB reads `esxcli network nic dcb status get`. The result is nil if it
+// holds no setting.
+func ParseDCB(text string) (*DCB, error) {
+	var d DCB
+	var bad problems
+	eight := func(label, value string, most uint64) []uint64 {
+		list, ok := numbers(value, most)
+		if !ok || len(list) != 8 {
+			bad.add(fmt.Errorf("%s is not eight numbers up to %d: %.60q", label, most, value))
+			return nil
+		}
+		return list
+	}
+	var dcbOff, pfcOff bool
+	for label, value := range fields(text) {
+		switch {
+		case label == "Mode" && d.mode == "":
+			d.mode = dcbMode(value)
+		case label == "Enabled" && d.mode != "" && d.pfc == nil && !pfcOff:
+			dcbOff = value == "false"
+		case label == "PFC Enabled":
+			pfcOff = value == "false"
+		case label == dcbPFC && d.pfc == nil && !pfcOff: // the IEEE block repeats it
+			d.pfc = eight(label, value, 1)
+		case label == dcbBandwidth && value != "":
+			d.bandwidth = eight(label, value, 100)
+		case label == dcbClasses && value != "":
+			d.classes = eight(label, value, 7)
+		}
+	}
+	if pfcOff {
+		d.pfc = make([]uint64, 8)
+	}
+	if d.mode == "" && d.pfc == nil {
+		return nil, missing("DCB status", text)
+	}
+	// Outside IEEE mode, an IEEE block of zeros was not filled in.
+	if d.mode != "ieee" && (d.bandwidth == nil || slices.Max(d.bandwidth) == 0) {
+		d.bandwidth, d.classes = nil, nil
+	}
+	if dcbOff {
+		d.mode = "disabled"
+	}
+	return &d, bad.err()
+}
+
+func numbers(text string, most uint64) ([]uint64, bool) {
+	var list []uint64
+	for word := range strings.FieldsSeq(text) {
+		n, err := strconv.ParseUint(word, 10, 64)
+		if err != nil || n > most {
+			return nil, false
+		}
+		list = append(list, n)
+	}
+	return list, true
+}
+
+// dcbMode reads "3 - IEEE Mode" by its number, or else by its words.
+func dcbMode(value string) string {
+	first, _, _ := strings.Cut(value, " ")
+	switch first {
+	case "1":
+		return "pre_cee"
+	case "2", "CEE":
+		return "cee"
+	case "3", "IEEE":
+		return "ieee"
+	case "16", "0x10":
+		return "static"
+	}
+	return "unknown"
+}
+
+// Add adds the settings.
+func (d *DCB) Add(s *metrics.Snapshot, iface string) {
+	if d.mode != "" {
+		s.Add(metrics.DCBInfo, metrics.Count(1), metrics.Labels{Interface: iface, Mode: d.mode})
+	}
+	for priority, on := range d.pfc {
+		s.Add(metrics.PFCEnabled, metrics.Count(on), metrics.Labels{Interface: iface, Priority: strconv.Itoa(priority)})
+	}
+	for priority, class := range d.classes {
+		s.Add(metrics.PriorityTrafficClass, metrics.Count(class), metrics.Labels{Interface: iface, Priority: strconv.Itoa(priority)})
+	}
+	for class, percent := range d.bandwidth {
+		s.Add(metrics.ETSBandwidthRatio, metrics.Float(float64(percent)/100), metrics.Labels{Interface: iface, TrafficClass: strconv.Itoa(class)})
+	}
+}
+
+// Classes takes the priorities with PFC, less that of CNPs, as those of RoCE.
+// Where that singles out none, or d is nil, it returns the configured classes.
+func (d *DCB) Classes(configured metrics.Classes) metrics.Classes {
+	if d == nil || !slices.Contains(d.pfc, 0) {
+		return configured
+	}
+	classes := metrics.Classes{CNP: configured.CNP}
+	for priority, on := range d.pfc {
+		if on == 1 && priority != configured.CNP {
+			classes.RoCE = append(classes.RoCE, priority)
+		}
+	}
+	if classes.RoCE == nil {
+		return configured
+	}
+	return classes
+}

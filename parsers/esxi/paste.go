@@ -1,0 +1,194 @@
+package esxi
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/roce-exporter/roce_exporter/metrics"
+	"github.com/roce-exporter/roce_exporter/parsers"
+)
+
+// Lines that say whose output follows: the headings of nicinfo.sh, rdmainfo.sh
+// and esxcli, and command lines that were pasted without a prompt.
+var (
+	nicHeading  = regexp.MustCompile(`^\s*(?:NIC:|Nic\s+Name:|NIC\s+statistics\s+for|(?:localcli|esxcli|vsish)\s.*?\b)\s*(vmnic\d+)\b`)
+	rdmaHeading = regexp.MustCompile(`^\s*(?:DEVICE:|(?:localcli|esxcli)\s.*?\b)\s*(vmrdma\d+)\b`)
+	anyNIC      = regexp.MustCompile(`\bvmnic\d+\b`)
+	anyRDMA     = regexp.MustCompile(`\bvmrdma\d+\b`)
+)
+
+var errNoInterface = errors.New("the output does not name its NIC; pass --interface, as in --interface vmnic4")
+
+// blocks cuts a text where a heading names another device, and yields each
+// device with its text. What precedes the first heading is that of unnamed.
+func blocks(text string, heading *regexp.Regexp, unnamed string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		name, start, at := unnamed, 0, 0
+		for line := range strings.Lines(text) {
+			if strings.Contains(line, "vm") {
+				if m := heading.FindStringSubmatch(line); m != nil && m[1] != name {
+					if !yield(name, text[start:at]) {
+						return
+					}
+					name, start = m[1], at
+				}
+			}
+			at += len(line)
+		}
+		yield(name, text[start:])
+	}
+}
+
+// only returns the name in a command, unless it has several, as a loop does.
+func only(name *regexp.Regexp, command string) string {
+	if names := slices.Compact(name.FindAllString(command, -1)); len(names) == 1 {
+		return names[0]
+	}
+	return ""
+}
+
+func nicBlocks(section parsers.Section, fallback string) iter.Seq2[string, string] {
+	return blocks(section.Text, nicHeading, cmp.Or(only(anyNIC, section.Command), fallback))
+}
+
+func rdmaBlocks(section parsers.Section) iter.Seq2[string, string] {
+	return blocks(section.Text, rdmaHeading, only(anyRDMA, section.Command))
+}
+
+// option returns the value of a command's option, which may be quoted.
+func option(command, short, long string) string {
+	m := regexp.MustCompile(`\s(?:` + short + `|` + long + `)[=\s]+(?:'((?:[^']|'\\'')*)'|"([^"]*)"|(\S+))`).FindStringSubmatch(command)
+	if m == nil {
+		return ""
+	}
+	return cmp.Or(strings.ReplaceAll(m[1], `'\''`, "'"), m[2], m[3])
+}
+
+// sections returns all sections of an input, or its own if it was given alone.
+func sections(in parsers.Input) []parsers.Section {
+	if len(in.All) == 0 {
+		return []parsers.Section{in.Section}
+	}
+	return in.All
+}
+
+// A host is what the sections of a paste tell about each other's NICs.
+type host struct {
+	in      parsers.Input
+	drivers map[string]string // by NIC
+	dcb     map[string]*DCB   // by NIC
+	devices []RDMADevice
+	// hasStats says that RDMA traffic has its usual source.
+	hasStats bool
+}
+
+// hostOf passes over errors: the formats of those sections report them.
+func hostOf(in parsers.Input) host {
+	h := host{in: in, drivers: make(map[string]string), dcb: make(map[string]*DCB)}
+	for _, section := range sections(in) {
+		if hasRow(section.Text, "vmnic", nicRow) {
+			nics, _ := NICs(section.Text)
+			for _, n := range nics {
+				h.drivers[n.Name] = n.Driver
+			}
+		}
+		if hasRow(section.Text, "vmrdma", rdmaRow) {
+			devices, _ := RDMADevices(section.Text)
+			h.devices = append(h.devices, devices...)
+		}
+		if holdsDCB(section.Text) {
+			for name, text := range nicBlocks(section, in.Interface) {
+				if holdsDCB(text) {
+					h.dcb[name], _ = ParseDCB(text)
+				}
+			}
+		}
+		h.hasStats = h.hasStats || holdsRDMAStats(section.Text)
+	}
+	return h
+}
+
+func hasRow(text, prefix string, row *regexp.Regexp) bool {
+	for line := range lines(text) {
+		if strings.HasPrefix(line, prefix) && row.MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
+
+func holdsDCB(text string) bool {
+	return hasLine(text, "PFC Configuration:") || hasLine(text, "PFC Enabled:")
+}
+
+func holdsRDMAStats(text string) bool { return hasLine(text, "Queue pairs ") }
+
+// driver prefers the host's word, from the NIC list or from `nic get`, to the user's.
+func (h host) driver(name, text string) string {
+	if driver := h.drivers[name]; driver != "" {
+		return driver
+	}
+	for label, value := range fields(text) {
+		if label == "Driver" && value != "" {
+			return value
+		}
+	}
+	return h.in.Driver
+}
+
+// addCounters reads the private counters of every NIC in a section. nicinfo.sh
+// also shows NICs of other drivers, which are no error while one NIC is known.
+func (h host) addCounters(s *metrics.Snapshot, section parsers.Section) error {
+	configured := h.in.Classes
+	if len(configured.RoCE) == 0 {
+		configured = metrics.DefaultClasses()
+	}
+	var bad problems
+	var unknown error
+	found := false
+	for name, text := range nicBlocks(section, h.in.Interface) {
+		c, err := parseCounters(text, h.driver(name, text))
+		switch {
+		case c == nil:
+			unknown = err
+		case name == "":
+			bad.add(errNoInterface)
+		default:
+			found = true
+			bad.add(err)
+			c.Add(s, name, h.dcb[name].Classes(configured))
+			if d, ok := h.pairedWith(name); ok && !h.hasStats {
+				c.AddRDMATraffic(s, d)
+			}
+		}
+	}
+	if !found && bad == nil {
+		return unknown
+	}
+	return bad.err()
+}
+
+func (h host) pairedWith(nic string) (RDMADevice, bool) {
+	i := slices.IndexFunc(h.devices, func(d RDMADevice) bool { return d.Uplink == nic })
+	if i < 0 || nic == "" {
+		return RDMADevice{}, false
+	}
+	return h.devices[i], true
+}
+
+// device finds the RDMA device of a block. For one that is unnamed, the user
+// may have named the device or its uplink.
+func (h host) device(name string) (RDMADevice, bool) {
+	if name == "" && !rdmaName.MatchString(h.in.Interface) {
+		return h.pairedWith(h.in.Interface)
+	}
+	name = cmp.Or(name, h.in.Interface)
+	if i := slices.IndexFunc(h.devices, func(d RDMADevice) bool { return d.Name == name }); i >= 0 {
+		return h.devices[i], true
+	}
+	return RDMADevice{Name: name}, true
+}
