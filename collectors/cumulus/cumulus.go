@@ -2,6 +2,7 @@
 package cumulus
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -57,11 +58,8 @@ func (c *Collector) on(part string) bool { return !slices.Contains(c.options.Dis
 func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collectors.Result, error) {
 	q := inquiry.New(c.runner)
 	c.readFacts(ctx, q)
-	if !c.ports.Known || !q.Answered(showInterfaces) && q.Err() != nil {
-		if q.Err() != nil {
-			return nil, q.Err()
-		}
-		return nil, c.ports.Err
+	if !c.ports.Known || q.Silent() {
+		return nil, cmp.Or(q.Err(), c.ports.Err)
 	}
 
 	ports := slices.DeleteFunc(slices.Clone(c.ports.Value), func(p cumulus.Interface) bool { return !c.options.KeepInterface(p.Name) })
@@ -79,8 +77,8 @@ func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collect
 		}
 	}
 	results, err := r.counters(ctx)
-	if err != nil && q.Err() != nil && !q.Answered(showInterfaces) {
-		return nil, err
+	if q.Silent() {
+		return nil, q.Err()
 	}
 	results = append(results, r.facts(ports)...)
 	return slices.DeleteFunc(results, func(r collectors.Result) bool { return !c.on(r.Name) }), err

@@ -71,6 +71,9 @@ func (r *reading) counters(ctx context.Context) ([]collectors.Result, error) {
 		plans[i] = r.plan(port)
 	}
 	r.q.Ask(ctx, slices.Concat(plans...)...)
+	if r.q.Silent() {
+		return nil, r.q.Err()
+	}
 
 	unread := 0
 	for i, port := range order {

@@ -59,6 +59,9 @@ func (q *Inquiry) Forget(commands ...string) {
 // Err says why the inquiry ended early, or is nil.
 func (q *Inquiry) Err() error { return q.err }
 
+// Silent reports whether the inquiry ended before the device gave any reply.
+func (q *Inquiry) Silent() bool { return q.err != nil && len(q.answers) == 0 }
+
 // Answered reports whether a command ran to its end, well or badly.
 func (q *Inquiry) Answered(command string) bool {
 	_, ok := q.answers[command]

@@ -1,0 +1,146 @@
+package sonic
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/roce-exporter/roce_exporter/internal/slow"
+	"github.com/roce-exporter/roce_exporter/parsers/sonic"
+)
+
+// An asic is one set of databases.
+type asic struct {
+	namespace string
+	// names is the last copy of the name maps. It is never used to name a counter,
+	// only to tell that no object ID changed while the counters were dumped.
+	names *sonic.Dump
+
+	qos, polling, watchdogPorts, neighbors slow.Fact[*sonic.Dump]
+}
+
+// tables are the dumps of one scrape. Each is nil if it has an error.
+type tables struct {
+	ports, names, counters, watermarks *sonic.Dump
+	portsErr, countersErr, peaksErr    error
+}
+
+var errNamesChanged = errors.New("object IDs kept changing while the counters were read; SONiC may be restarting")
+
+func (r *reading) dump(command string) (*sonic.Dump, error) {
+	text, err := r.q.Output(command)
+	if err != nil {
+		return nil, err
+	}
+	d, err := sonic.ParseDump(text)
+	if err != nil {
+		return nil, fmt.Errorf("`%s`: %w", command, err)
+	}
+	return d, nil
+}
+
+// fetch dumps an ASIC's tables. A restart or a breakout hands out new object
+// IDs, so counters count only between two equal copies of the name maps. The
+// first of the two is from the last scrape, if there was one.
+func (r *reading) fetch(ctx context.Context, a *asic) tables {
+	ns := a.namespace
+	// These decide the labels and which counters are fresh, so they are read even if "dcb" is off.
+	var due []dumpFact
+	if a.qos.Due() {
+		due = append(due, dumpFact{&a.qos, portQoS.in(ns)})
+	}
+	if a.polling.Due() {
+		due = append(due, dumpFact{&a.polling, counterPolling.in(ns)})
+	}
+	if a.names == nil {
+		r.q.Ask(ctx, nameMaps.in(ns))
+		if a.names, _ = r.dump(nameMaps.in(ns)); a.names != nil && a.names.NamesPorts() {
+			r.q.Forget(nameMaps.in(ns))
+		}
+	}
+
+	var dumps []string
+	if r.on(partCounters) || r.on(partWatchdog) {
+		dumps = append(dumps, counters.in(ns))
+	}
+	dumps = append(dumps, nameMaps.in(ns))
+	if r.on(partBuffers) {
+		dumps = append(dumps, watermarks.in(ns))
+	}
+	var t tables
+	if r.q.Answered(nameMaps.in(ns)) {
+		// There is nothing to name counters by.
+		t.names, t.countersErr = r.dump(nameMaps.in(ns))
+		t.countersErr = cmp.Or(t.countersErr, sonic.ErrNoPFC)
+		t.portsErr, t.peaksErr, a.names = t.countersErr, t.countersErr, nil
+		return t
+	}
+	r.q.Ask(ctx, slices.Concat(commandsOf(due), []string{portTable.in(ns)}, dumps)...)
+	r.store(due)
+	t.ports, t.portsErr = r.dump(portTable.in(ns))
+
+	for again := true; ; again = false {
+		var err error
+		if t.names, err = r.dump(nameMaps.in(ns)); err == nil {
+			same := t.names.SameNames(a.names)
+			if a.names = t.names; same {
+				break
+			}
+			err = errNamesChanged
+		}
+		if t.names == nil || !again {
+			t.countersErr, t.peaksErr = err, err
+			return t
+		}
+		r.q.Forget(dumps...)
+		r.q.Ask(ctx, dumps...)
+	}
+	t.counters, t.countersErr = r.dump(counters.in(ns))
+	t.watermarks, t.peaksErr = r.dump(watermarks.in(ns))
+	return t
+}
+
+// add exports an ASIC's tables. Its error means that they held no counters.
+func (r *reading) add(a *asic, t tables) error {
+	ns := a.namespace
+	ports := slices.DeleteFunc(t.ports.Ports(), func(port string) bool { return !r.options.KeepInterface(port) })
+	up := slices.DeleteFunc(slices.Clone(ports), t.ports.Down)
+	chip := sonic.ASIC{
+		Namespace: ns, Names: t.names, QoS: a.qos.Value, Polling: a.polling.Value,
+		Classes: r.options.Classes, AllQueues: r.options.AllQueues,
+		Keep: func(port string) bool { return r.options.KeepInterface(port) && !t.ports.Down(port) },
+	}
+
+	var failure error
+	if r.on(partCounters) {
+		err := t.countersErr
+		if allDown := len(ports) > 0 && len(up) == 0; err == nil && !allDown {
+			err = chip.AddCounters(t.counters, r.s)
+		}
+		if err = unsupported(err); t.counters == nil || errors.Is(err, sonic.ErrNoPFC) {
+			failure = err
+		}
+		r.report(partCounters, r.q.Took(counters.in(ns))+r.q.Took(nameMaps.in(ns)), err)
+	}
+	if r.on(partWatchdog) {
+		r.report(partWatchdog, 0, cmp.Or(t.countersErr, chip.AddWatchdog(t.counters, r.s)))
+		a.watchdogPorts.Value.AddWatchdogPorts(r.s, up)
+		note(r, partWatchdog, &a.watchdogPorts)
+	}
+	if r.on(partBuffers) {
+		r.report(partBuffers, r.q.Took(watermarks.in(ns)), cmp.Or(t.peaksErr, chip.AddWatermarks(t.watermarks, r.s)))
+	}
+	if r.on(partInterfaces) {
+		r.report(partInterfaces, r.q.Took(portTable.in(ns)), cmp.Or(t.portsErr, t.ports.AddPorts(r.s, ports)))
+	}
+	if r.on(partDCB) {
+		a.qos.Value.AddQoS(r.s, up)
+		note(r, partDCB, &a.qos)
+		note(r, partDCB, &a.polling)
+	}
+	a.neighbors.Value.AddNeighbors(r.s, ports)
+	note(r, partLLDP, &a.neighbors)
+	return failure
+}
