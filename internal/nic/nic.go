@@ -82,9 +82,10 @@ func (t *Table) WithTrafficClasses(of [8]int) *Table {
 func (t *Table) Add(s *metrics.Snapshot, iface string, classes metrics.Classes, stats []Stat) (matched int) {
 	found := t.find(stats)
 	used := make([]bool, len(found))
+	queuesCount := t.queuesCount(found)
 	for _, sr := range t.series {
 		v, ok := sr.value(found)
-		if !ok {
+		if !ok || sr.split == summed && !queuesCount {
 			continue
 		}
 		l := t.labels(sr, classes)
@@ -98,6 +99,18 @@ func (t *Table) Add(s *metrics.Snapshot, iface string, classes metrics.Classes, 
 		}
 	}
 	return matched
+}
+
+// queuesCount reports whether any summed counter has ever moved. Some Broadcom
+// firmware leaves them all at zero while the port carries and drops traffic.
+func (t *Table) queuesCount(found []*Stat) bool {
+	return slices.ContainsFunc(t.series, func(sr series) bool {
+		if sr.split != summed {
+			return false
+		}
+		v, ok := sr.value(found)
+		return ok && v != metrics.Count(0)
+	})
 }
 
 // find returns the stat of each slot, or nil.

@@ -1,0 +1,126 @@
+package linux
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/internal/transport/dcb"
+	"github.com/roce-exporter/roce_exporter/internal/transport/ethtool"
+	"github.com/roce-exporter/roce_exporter/internal/transport/rdma"
+	parser "github.com/roce-exporter/roce_exporter/parsers/linux"
+)
+
+// maxQueuePairsByState bounds the cost of telling states apart, which on mlx5
+// is a firmware command for each queue pair.
+const maxQueuePairsByState = 256
+
+type systemCalls struct {
+	// rdmaNetlink is off where sysfs may describe other devices than this kernel's.
+	rdmaNetlink bool
+}
+
+func newKernel(rdmaNetlink bool) kernel { return systemCalls{rdmaNetlink} }
+
+func (systemCalls) uname() (parser.Host, error) {
+	var u unix.Utsname
+	err := unix.Uname(&u)
+	return parser.Host{Name: unix.ByteSliceToString(u.Nodename[:]), Kernel: unix.ByteSliceToString(u.Release[:])}, err
+}
+
+func (systemCalls) statistics(iface string) (string, []parser.Counter, error) {
+	driver, stats, err := ethtool.Stats(iface)
+	counters := make([]parser.Counter, len(stats))
+	for i, stat := range stats {
+		counters[i] = parser.Counter(stat)
+	}
+	return driver, counters, explain("ethtool", err)
+}
+
+func (systemCalls) settings(iface string) (parser.Settings, error) {
+	var s parser.Settings
+	receive, send, pauseErr := ethtool.Pause(iface)
+	if pauseErr == nil {
+		s.Pause = &parser.Pause{Receive: receive, Send: send}
+	}
+	config, err := dcb.Get(iface)
+	if err == nil {
+		takeDCB(&s, config)
+	}
+	if err := explain("DCB", err); err != nil {
+		return s, err
+	}
+	return s, explain("ethtool", pauseErr)
+}
+
+func takeDCB(s *parser.Settings, c dcb.Config) {
+	s.IEEE, s.CEE, s.DSCP, s.AppsKnown = c.IEEE, c.CEE, c.DSCP, true
+	s.PFC, s.TrafficClass, s.Bandwidth = map[int]bool{}, map[int]int{}, map[int]int{}
+	for p, on := range c.PFC {
+		s.PFC[p] = on
+	}
+	if c.ETS == nil {
+		return
+	}
+	for n, tc := range c.ETS.TrafficClass {
+		s.TrafficClass[n] = int(tc)
+		if c.ETS.Scheduled[n] {
+			s.Bandwidth[n] = int(c.ETS.Bandwidth[n])
+		}
+	}
+}
+
+// explain drops the error of a feature that the driver lacks.
+func explain(what string, err error) error {
+	switch {
+	case err == nil, errors.Is(err, errors.ErrUnsupported):
+		return nil
+	case errors.Is(err, unix.ENODEV):
+		return fault.New(fault.Unsupported, "%s: no such interface in this network namespace", what).WithCure(containerCure)
+	}
+	return fmt.Errorf("%s: %w", what, err)
+}
+
+func (k systemCalls) rdma(q query, a *answer) {
+	if !k.rdmaNetlink {
+		return
+	}
+	// Old kernels and sandboxes have no RDMA netlink; sysfs then serves.
+	d, err := rdma.Open(q.subject.device)
+	if err != nil {
+		return
+	}
+	defer d.Close()
+	for _, p := range q.ports {
+		number, err := strconv.ParseUint(p.port, 10, 32)
+		if err != nil {
+			continue
+		}
+		counters, _ := d.Counters(uint32(number))
+		for _, c := range counters {
+			a.netlink[p.port] = append(a.netlink[p.port], parser.Counter(c))
+		}
+	}
+	if q.queuePairs {
+		a.queuePairs.value, a.queuePairs.err = queuePairs(d)
+	}
+}
+
+func queuePairs(d *rdma.Device) (*parser.QueuePairs, error) {
+	total, err := d.QueuePairs()
+	if err != nil {
+		return nil, explain("queue pairs", err)
+	}
+	pairs := &parser.QueuePairs{Total: total}
+	if total <= maxQueuePairsByState {
+		// Some kernels hide the queue pairs of other PID namespaces from the list.
+		if states, err := d.QueuePairStates(); err == nil && (total == 0 || slices.Max(states) > 0) {
+			pairs.ByState = states
+		}
+	}
+	return pairs, nil
+}

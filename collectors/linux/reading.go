@@ -1,0 +1,257 @@
+package linux
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/roce-exporter/roce_exporter/collectors"
+	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/internal/slow"
+	"github.com/roce-exporter/roce_exporter/metrics"
+	parser "github.com/roce-exporter/roce_exporter/parsers/linux"
+)
+
+const containerCure = "in a container, use the host's network namespace and mount the host's /sys whole"
+
+// A reading is one scrape of a host whose layout is known.
+type reading struct {
+	*Collector
+	snapshot *metrics.Snapshot
+	// series is above zero once a port or interface has given a counter.
+	series  int
+	errs    map[string][]error // by part
+	remarks map[remark]bool
+}
+
+// run asks for everything in one round. Its error is that of the host as a whole.
+func (r *reading) run(ctx context.Context, checkLayout bool) error {
+	found := r.layout.Value
+	queries := make([]query, 1, 1+len(found.devices)+len(found.nics))
+	if checkLayout {
+		queries[0].patterns = rootPatterns
+	}
+	// RDMA comes first because ethtool is the likelier to hang.
+	for _, d := range found.devices {
+		queries = append(queries, r.askDevice(d))
+	}
+	for _, n := range found.nics {
+		queries = append(queries, r.askNIC(n))
+	}
+	answers, err := r.host.ask(ctx, queries)
+	if answers[0].err != nil {
+		return answers[0].err
+	}
+	if checkLayout && !slices.Equal(answers[0].paths, found.roots) {
+		r.layout.Expire()
+	}
+	for i, d := range found.devices {
+		r.takeDevice(d, queries[1+i], answers[1+i])
+	}
+	for i, n := range found.nics {
+		at := 1 + len(found.devices) + i
+		r.takeNIC(n, queries[at], answers[at])
+	}
+	for _, problem := range found.problems {
+		r.fail(problem, partRDMA, partCounters)
+	}
+	r.takeHost(found)
+	return err
+}
+
+func (r *reading) takeHost(found layout) {
+	identity := r.identity.Value
+	identity.Switch = found.isSwitch
+	identity.Add(r.snapshot)
+	r.fail(r.identity.Err, partVersion)
+	switch {
+	case len(found.roots) == 0:
+		r.remarks[remark{message: "this host has no RDMA device; there is nothing to export until one appears"}] = true
+	case len(found.devices)+len(found.nics)+len(found.problems) == 0:
+		r.remarks[remark{message: "no RDMA device is read: each is filtered out, a virtual function or in InfiniBand mode"}] = true
+	}
+}
+
+func (r *reading) fail(err error, parts ...string) {
+	for _, part := range parts {
+		if err != nil && r.enabled(part) && !slices.Contains(r.errs[part], err) {
+			r.errs[part] = append(r.errs[part], err)
+		}
+	}
+}
+
+func (r *reading) results(took time.Duration) ([]collectors.Result, error) {
+	var results []collectors.Result
+	for _, part := range Parts() {
+		// All parts are read in one round, so they share its duration.
+		if r.enabled(part) {
+			results = append(results, collectors.Result{Name: part, Duration: took, Err: summarize(r.errs[part])})
+		}
+	}
+	if r.series > 0 {
+		return results, nil
+	}
+	return results, cmp.Or(summarize(r.errs[partRDMA]), summarize(r.errs[partCounters]))
+}
+
+func summarize(errs []error) error {
+	const shown = 4
+	if len(errs) > shown {
+		errs = append(errs[:shown:shown], fmt.Errorf("and %d more", len(errs)-shown))
+	}
+	return errors.Join(errs...)
+}
+
+func noCounters(where string) error {
+	return fault.New(fault.Unsupported, "%s shows no known counter", where).WithCure("%s; otherwise its driver has none", containerCure)
+}
+
+func (r *reading) askDevice(d *rdmaDevice) query {
+	q := query{subject: subject{device: d.name}, queuePairs: r.enabled(partQueuePairs)}
+	if !r.enabled(partRDMA) {
+		return q
+	}
+	for _, p := range d.ports {
+		pq := portQuery{port: p.number}
+		q.files = append(q.files, stateFile(d.name, p.number))
+		for _, file := range r.failing.due(p.counters) {
+			if inNetlink(file) {
+				pq.fallback = append(pq.fallback, file)
+			} else {
+				q.files = append(q.files, file)
+			}
+		}
+		q.ports = append(q.ports, pq)
+	}
+	return q
+}
+
+func inNetlink(file string) bool { return path.Base(path.Dir(file)) == "hw_counters" }
+
+func (r *reading) takeDevice(d *rdmaDevice, q query, a answer) {
+	if a.err != nil {
+		r.fail(a.err, partRDMA, partQueuePairs)
+		return
+	}
+	if a.queuePairs.err != nil {
+		r.fail(fmt.Errorf("%s: %w", d.name, a.queuePairs.err), partQueuePairs)
+	} else if a.queuePairs.value != nil {
+		a.queuePairs.value.Add(r.snapshot, d.name)
+	}
+	if len(q.ports) > 0 {
+		d.files.AddDevice(r.snapshot, d.name)
+	}
+	for i, pq := range q.ports {
+		r.takePort(d, d.ports[i], slices.Concat(q.files, pq.fallback), a)
+	}
+}
+
+func (r *reading) takePort(d *rdmaDevice, p *rdmaPort, asked []string, a answer) {
+	where := d.name + " port " + p.number
+	port := parser.RDMAPort{Device: d.name, Port: p.number, Interface: p.iface, Counters: a.netlink[p.number]}
+	var bad []string
+	if !a.files.AddState(r.snapshot, port) {
+		bad = append(bad, "state")
+	}
+	for _, file := range p.counters {
+		if inNetlink(file) && len(a.netlink[p.number]) > 0 {
+			continue
+		}
+		n := parser.Number(a.files[file])
+		port.Counters = append(port.Counters, parser.Counter{Name: path.Base(file), Value: n})
+		if n == parser.Unreadable {
+			bad = append(bad, path.Base(file))
+		}
+		if slices.Contains(asked, file) {
+			r.failing.record(file, n != parser.Unreadable)
+		}
+	}
+	series := port.Add(r.snapshot)
+	r.series += series
+	switch {
+	case series == 0 && len(p.counters) == 0:
+		r.fail(noCounters(where), partRDMA)
+	case len(bad) > 0:
+		r.fail(fault.New(fault.Unsupported, "%s gives no value for %s", where, strings.Join(bad, ", ")).
+			WithCure("read these files in /sys/%s to see why; exclude a device that never gives them", portDir(d.name, p.number)), partRDMA)
+	}
+}
+
+func (r *reading) askNIC(n nic) query {
+	if r.settings[n.name] == nil {
+		r.settings[n.name] = new(slow.Fact[parser.Settings])
+	}
+	q := query{
+		subject:    subject{iface: n.name},
+		files:      []string{driverFile(n.name)},
+		statistics: r.enabled(partCounters),
+		settings:   r.enabled(partDCB) && r.settings[n.name].Due(),
+	}
+	if q.statistics {
+		q.files = append(q.files, flapsFile(n.name))
+	}
+	if r.enabled(partInterfaces) {
+		q.files = append(q.files, interfaceFiles(n.name)...)
+	}
+	return q
+}
+
+func (r *reading) takeNIC(n nic, q query, a answer) {
+	if a.err != nil {
+		r.fail(a.err, partCounters, partInterfaces, partDCB)
+		return
+	}
+	driver := cmp.Or(a.driver, a.files.Driver(interfacesDir+n.name))
+	if r.enabled(partInterfaces) {
+		r.takeInterface(n, a)
+	}
+	settings := r.settings[n.name]
+	if q.settings {
+		r.refresh(settings, n, a.settings)
+	}
+	settings.Value.Add(r.snapshot, n.name, driver)
+	r.fail(settings.Err, partDCB)
+
+	if !q.statistics {
+		return
+	}
+	if a.statistics.err != nil {
+		r.fail(fmt.Errorf("%s: %w", n.name, a.statistics.err), partCounters)
+		return
+	}
+	known, pfc := parser.NIC{
+		Interface: n.name, Driver: driver, Counters: a.statistics.value, CarrierLosses: a.files[flapsFile(n.name)],
+		Settings: settings.Value, Classes: r.options.Classes, LosslessOnly: r.layout.Value.isSwitch && !r.options.AllQueues,
+	}.Add(r.snapshot)
+	if known {
+		r.series++
+	}
+	if !pfc {
+		r.remarks[remark{"no PFC counters found: PFC is off, or the driver has none that are known", n.name, driver}] = true
+	}
+}
+
+func (r *reading) takeInterface(n nic, a answer) {
+	if a.files[operstateFile(n.name)] == "" {
+		r.fail(fault.New(fault.Unsupported, "%s is not in /sys/class/net", n.name).WithCure(containerCure), partInterfaces)
+		r.layout.Expire() // it may have been renamed
+		return
+	}
+	a.files.AddInterface(r.snapshot, n.name, n.bond)
+}
+
+func (r *reading) refresh(fact *slow.Fact[parser.Settings], n nic, o outcome[parser.Settings]) {
+	if o.err == nil {
+		fact.Set(o.value, 0, r.options.SlowInterval)
+		return
+	}
+	if !fact.Known {
+		fact.Value = o.value // one program may have answered where another is missing
+	}
+	fact.Fail(fmt.Errorf("%s: %w", n.name, o.err), 0, r.options.SlowInterval)
+}

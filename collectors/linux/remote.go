@@ -1,0 +1,185 @@
+package linux
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/fault"
+	parser "github.com/roce-exporter/roce_exporter/parsers/linux"
+)
+
+// hungRest is how long a subject is left alone after one of its commands
+// outlasted a scrape. Each try may leave a stuck process on the host.
+const hungRest = 10 * time.Minute
+
+// remote is a host behind a shell.
+type remote struct {
+	runner device.Runner
+	// resting holds when each subject that hung is next asked.
+	resting map[subject]time.Time
+}
+
+// A step is a command and what to do with its reply.
+type step struct {
+	command string
+	take    func(device.Reply)
+}
+
+func (r *remote) ask(ctx context.Context, queries []query) ([]answer, error) {
+	maps.DeleteFunc(r.resting, func(_ subject, until time.Time) bool { return !time.Now().Before(until) })
+	answers := make([]answer, len(queries))
+	var (
+		steps    []step
+		commands []string
+		owners   []int
+	)
+	for i, q := range queries {
+		if _, ok := r.resting[q.subject]; ok {
+			answers[i].err = hung(q.subject)
+			continue
+		}
+		for _, st := range plan(q, &answers[i]) {
+			steps, commands, owners = append(steps, st), append(commands, st.command), append(owners, i)
+		}
+	}
+	if len(commands) == 0 {
+		return answers, nil
+	}
+	start := time.Now()
+	replies, err := r.runner.Run(ctx, commands...)
+	for i, st := range steps {
+		if i < len(replies) {
+			st.take(replies[i])
+		} else {
+			err = cmp.Or(err, errors.New("the host's reply broke off"))
+			answers[owners[i]] = answer{err: err}
+		}
+	}
+	// Only a host that answered and then fell silent for a while points at one subject.
+	if n := len(replies); n > 0 && n < len(steps) && fault.ReasonOf(err) == fault.Timeout && time.Since(start) > time.Second {
+		if s := queries[owners[n]].subject; s != (subject{}) {
+			r.resting[s] = time.Now().Add(hungRest)
+			answers[owners[n]].err = hung(s)
+		}
+	}
+	return answers, err
+}
+
+func plan(q query, a *answer) []step {
+	a.files, a.netlink = parser.Files{}, map[string][]parser.Counter{}
+	takeFiles := func(r device.Reply) { maps.Copy(a.files, parser.ReadFiles(r.Stdout)) }
+	var steps []step
+	if q.uname {
+		steps = append(steps, step{unameCommand, func(r device.Reply) { a.uname.value, a.uname.err = parser.ReadUname(r.Stdout) }})
+	}
+	if len(q.patterns) > 0 {
+		steps = append(steps, step{listCommand(q.patterns), func(r device.Reply) {
+			a.paths = listed(r.Stdout)
+			// printf prints at least the patterns, so this is no POSIX shell.
+			if !strings.Contains(r.Stdout, "/sys/") {
+				a.err = fault.New(fault.Unsupported, "the shell did not list /sys: %.80q", r.Stdout+r.Stderr).
+					WithCure("check the target's platform, and that the account has an ordinary shell")
+			}
+		}})
+	}
+	if len(q.files) > 0 {
+		steps = append(steps, step{readCommand(q.files), takeFiles})
+	}
+	for _, p := range q.ports {
+		steps = append(steps, step{countersCommand(q.subject.device, p.port, p.fallback), func(r device.Reply) {
+			takeFiles(r)
+			for _, port := range parser.ReadStatistic(r.Stdout) {
+				if port.Device == q.subject.device && port.Port == p.port {
+					a.netlink[p.port] = port.Counters
+				}
+			}
+		}})
+	}
+	if q.queuePairs {
+		steps = append(steps, step{queuePairsCommand(q.subject.device), func(r device.Reply) {
+			if a.queuePairs.err = failure("rdma", r); a.queuePairs.err == nil {
+				pairs, err := parser.ReadQueuePairs(r.Stdout, q.subject.device)
+				a.queuePairs = outcome[*parser.QueuePairs]{&pairs, err}
+			}
+		}})
+	}
+	if q.statistics {
+		steps = append(steps, step{statisticsCommand(q.subject.iface), func(r device.Reply) {
+			if strings.Contains(r.Stderr, "no stats available") {
+				return
+			}
+			a.statistics = outcome[[]parser.Counter]{parser.ReadEthtool(r.Stdout), failure("ethtool", r)}
+			if a.statistics.err == nil && len(a.statistics.value) == 0 {
+				a.statistics.err = errors.New("`ethtool -S` printed no counter")
+			}
+		}})
+	}
+	if q.settings {
+		steps = append(steps, planSettings(q.subject.iface, &a.settings)...)
+	}
+	return steps
+}
+
+func planSettings(iface string, o *outcome[parser.Settings]) []step {
+	take := func(program string, r device.Reply) bool {
+		err := failure(program, r)
+		if err == nil {
+			o.value.Read(r.Stdout)
+		} else if !unsupported(r) {
+			o.err = cmp.Or(o.err, err)
+		}
+		return err == nil
+	}
+	steps := []step{{pauseCommand(iface), func(r device.Reply) { take("ethtool", r) }}}
+	for _, object := range dcbObjects {
+		steps = append(steps, step{dcbCommand(object, iface), func(r device.Reply) {
+			if take("dcb", r) && object == "app" {
+				o.value.AppsKnown = true // an empty table prints nothing
+			}
+		}})
+	}
+	return steps
+}
+
+// unsupported tells a driver that lacks a feature from a command that failed.
+func unsupported(r device.Reply) bool {
+	return strings.Contains(r.Stderr, "not supported") || strings.Contains(r.Stderr, "Attribute not found") ||
+		strings.Contains(r.Stderr, "Attribute read: No such file")
+}
+
+func failure(program string, r device.Reply) error {
+	const notFound = 127
+	switch r.Status {
+	case 0:
+		return nil
+	case notFound:
+		pkg := "iproute2"
+		if program == "ethtool" {
+			pkg = program
+		}
+		return fault.New(fault.Unsupported, "the host has no %s program", program).
+			WithCure("install the package %s on the host, or turn this collector off", pkg)
+	}
+	message, _, _ := strings.Cut(strings.TrimSpace(r.Stderr), "\n")
+	return fmt.Errorf("%s failed with status %d: %.200s", program, r.Status, message)
+}
+
+func listed(text string) (paths []string) {
+	for line := range strings.Lines(text) {
+		if path, ok := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "/sys/"); ok && !strings.ContainsAny(path, "*[") {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func hung(s subject) error {
+	return fault.New(fault.Timeout, "%s does not answer: a read is stuck in its driver", s).
+		WithCure("look in the kernel log for firmware errors of %s, or exclude it", s)
+}

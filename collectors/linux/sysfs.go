@@ -1,0 +1,71 @@
+package linux
+
+import (
+	"strconv"
+
+	parser "github.com/roce-exporter/roce_exporter/parsers/linux"
+)
+
+// Every path that is listed or read, below /sys. A pattern such as physf[n]
+// tests for one name, since a shell passes a plain name on unchecked.
+
+const (
+	devicesDir    = "class/infiniband/"
+	interfacesDir = "class/net/"
+)
+
+// rootPatterns find the RDMA devices, and the ports of a Spectrum switch.
+var rootPatterns = []string{devicesDir + "*", "bus/pci/drivers/mlxsw_spectrum*/*/net/*"}
+
+func portDir(device, port string) string { return devicesDir + device + "/ports/" + port }
+
+func devicePatterns(device string) []string {
+	return within(devicesDir+device, "ports/*", "device/physf[n]", "device/net/*")
+}
+
+func deviceFiles(device string) []string { return within(devicesDir+device, "fw_ver", "device/uevent") }
+
+func linkLayerFile(device, port string) string { return portDir(device, port) + "/link_layer" }
+
+func stateFile(device, port string) string { return portDir(device, port) + "/state" }
+
+func counterPatterns(device, port string) []string {
+	return within(portDir(device, port), "hw_counters/*", "counters/*")
+}
+
+func gidFiles(device, port string) []string {
+	files := make([]string, parser.GIDSlots)
+	for i := range files {
+		files[i] = portDir(device, port) + "/gid_attrs/ndevs/" + strconv.Itoa(i)
+	}
+	return files
+}
+
+// functionFiles tell which port of its PCI function an interface is.
+func functionFiles(iface string) []string {
+	return within(interfacesDir+iface, "dev_port", "phys_port_name")
+}
+
+func stackPatterns(iface string) []string {
+	return within(interfacesDir+iface, "lower_*", "upper_*/bondin[g]")
+}
+
+func membersFile(iface string) string { return interfacesDir + iface + "/bonding/slaves" }
+
+func driverFile(iface string) string { return interfacesDir + iface + "/device/uevent" }
+
+func flapsFile(iface string) string { return interfacesDir + iface + "/carrier_down_count" }
+
+func operstateFile(iface string) string { return interfacesDir + iface + "/operstate" }
+
+func interfaceFiles(iface string) []string {
+	return within(interfacesDir+iface, "operstate", "speed", "mtu", "address", "ifalias")
+}
+
+func within(dir string, names ...string) []string {
+	paths := make([]string, len(names))
+	for i, name := range names {
+		paths[i] = dir + "/" + name
+	}
+	return paths
+}

@@ -1,0 +1,226 @@
+package linux
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/roce-exporter/roce_exporter/internal/nic"
+	"github.com/roce-exporter/roce_exporter/metrics"
+	"github.com/roce-exporter/roce_exporter/parsers"
+)
+
+// A NIC is one reading of the private counters of an interface.
+type NIC struct {
+	Interface string
+	// Driver chooses the table of names. If it has none, the names choose.
+	Driver   string
+	Counters []Counter
+	// Settings tell the classes of priorities and queues, and Classes applies
+	// where they do not.
+	Settings Settings
+	Classes  metrics.Classes
+	// LosslessOnly leaves out the traffic and buffer use of lossy queues.
+	LosslessOnly bool
+	// CarrierLosses is the kernel's count of link flaps, as text. It serves
+	// where the driver has no count of its own.
+	CarrierLosses string
+}
+
+// Add adds the NIC's series. It reports whether any counter was known, and
+// whether a count of PFC frames was among them.
+func (n NIC) Add(s *metrics.Snapshot) (known, pfc bool) {
+	stats := toStats(n.Counters)
+	table := nic.Lookup(n.Driver)
+	if table == nil {
+		table = nic.Guess(stats)
+	}
+	var own metrics.Snapshot
+	if table != nil {
+		if of, ok := n.Settings.trafficClasses(); ok {
+			table = table.WithTrafficClasses(of)
+		}
+		known = table.Add(&own, n.Interface, n.Settings.classes(n.Classes), stats) > 0
+	}
+	if !has(&own, metrics.LinkDownEvents) && !countsFlaps(table) {
+		own.Add(metrics.LinkDownEvents, metrics.Count(Number(n.CarrierLosses)), metrics.Labels{Interface: n.Interface})
+	}
+	if n.LosslessOnly {
+		dropLossy(&own)
+	}
+	s.Merge(&own, nil)
+	return known, has(&own, metrics.PFCPauseReceivedFrames, metrics.PFCPauseSentFrames)
+}
+
+// countsFlaps keeps a series from changing its source when one reading lacks it.
+func countsFlaps(table *nic.Table) bool {
+	if table != nil {
+		for _, row := range table.Rows() {
+			if row.Family == metrics.LinkDownEvents {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func has(s *metrics.Snapshot, families ...metrics.Family) bool {
+	for range s.Samples(families...) {
+		return true
+	}
+	return false
+}
+
+func dropLossy(s *metrics.Snapshot) {
+	for _, f := range []metrics.Family{
+		metrics.QueueReceivedPackets, metrics.QueueReceivedBytes, metrics.QueueSentPackets, metrics.QueueSentBytes, metrics.BufferUsageBytes,
+	} {
+		for _, sample := range s.Take(f) {
+			if sample.Labels.Class != metrics.ClassLossy {
+				s.Add(f, metrics.Float(sample.Value), sample.Labels)
+			}
+		}
+	}
+}
+
+func toStats(counters []Counter) []nic.Stat {
+	stats := make([]nic.Stat, len(counters))
+	for i, c := range counters {
+		stats[i] = nic.Stat(c)
+	}
+	return stats
+}
+
+// ReadEthtool reads the output of `ethtool -S`.
+func ReadEthtool(text string) []Counter {
+	var counters []Counter
+	for line := range strings.Lines(text) {
+		if name, value, ok := pair(line); ok && value != "" {
+			counters = append(counters, Counter{name, Number(value)})
+		}
+	}
+	return counters
+}
+
+const statisticsHeading = "NIC statistics:"
+
+// A block is the statistics of one interface, or what stands before the first.
+type block struct {
+	title string // the name that a shell loop printed above it
+	text  string
+}
+
+var title = regexp.MustCompile(`^[-=#*\[ ]*([a-z][\w.@-]*\w)[-=#*\]: ]*$`)
+
+func blocks(text string) []block {
+	all := []block{{}}
+	start, end, previous := 0, 0, ""
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, "statistics:") && squeeze(line) == statisticsHeading {
+			all[len(all)-1].text, start = text[start:end], end
+			all = append(all, block{})
+			if m := title.FindStringSubmatch(previous); m != nil {
+				all[len(all)-1].title = m[1]
+			}
+		}
+		end += len(line)
+		previous = cmp.Or(strings.TrimSpace(line), previous)
+	}
+	all[len(all)-1].text = text[start:]
+	if len(all) > 1 {
+		return all[1:]
+	}
+	return all
+}
+
+var (
+	statisticsCommand = regexp.MustCompile(`\bethtool +(?:-[-\w]+ +)*(?:-S|--statistics)\b`)
+	// ESXi prints many of the same names.
+	esxiCommand = regexp.MustCompile(`\b(?:vsish|localcli|esxcli|nicinfo\.sh)\b`)
+	esxiText    = regexp.MustCompile(`\b[rt]x(?:Pause|Prio\d|Vport)|\w(?:Phy):|vmnic\d|\*\* H/w Stats|[Pp]rivate statistics|NIC Private`)
+)
+
+func detectEthtool(in parsers.Input) bool {
+	if statisticsCommand.MatchString(in.Command) || strings.Contains(in.Text, statisticsHeading) {
+		return true
+	}
+	if esxiCommand.MatchString(in.Command) {
+		return false
+	}
+	counters := ReadEthtool(in.Text)
+	for _, driver := range nic.Drivers() {
+		if nic.Lookup(driver).Add(new(metrics.Snapshot), "any", in.Classes, toStats(counters)) > 0 {
+			return !esxiText.MatchString(in.Text)
+		}
+	}
+	return false
+}
+
+func parseEthtool(in parsers.Input, s *metrics.Snapshot) error {
+	var errs []error
+	drivers, settings := driversOf(in), settingsOf(in)
+	for i, b := range blocks(in.Text) {
+		iface := b.title
+		if i == 0 && iface == "" {
+			iface = interfaceOf(in.Section, in.Interface)
+		}
+		n := NIC{Interface: iface, Driver: cmp.Or(drivers[iface], in.Driver), Counters: ReadEthtool(b.text), Settings: settings[iface], Classes: in.Classes}
+		switch {
+		case iface != "":
+			errs = append(errs, n.addPasted(s))
+		case i == 0:
+			errs = append(errs, errNoInterface)
+		case len(errs) < 10:
+			errs = append(errs, fmt.Errorf("block %d of statistics has no interface name above it; save each interface in a file of its own", i+1))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (n NIC) addPasted(s *metrics.Snapshot) error {
+	if known, _ := n.Add(s); known {
+		return nil
+	}
+	if nic.Lookup(n.Driver) != nil {
+		return fmt.Errorf("%s: no PFC or other known counter of the driver %s found", n.Interface, n.Driver)
+	}
+	return fmt.Errorf("%s: no PFC counters found, or the names fit several drivers; pass --driver (%s)", n.Interface, strings.Join(nic.Drivers(), ", "))
+}
+
+var driverLine = regexp.MustCompile(`(?m)^\s*driver:[ \t]+(\S+)\s*$`)
+
+// driversOf returns the driver of each interface that a section tells.
+func driversOf(in parsers.Input) map[string]string {
+	drivers := map[string]string{}
+	for _, section := range sections(in) {
+		if strings.Contains(section.Text, "driver:") {
+			if m := driverLine.FindAllStringSubmatch(section.Text, 2); len(m) == 1 {
+				drivers[interfaceOf(section, in.Interface)] = m[0][1]
+			}
+		}
+	}
+	files := filesOf(in)
+	for _, name := range files.interfaces() {
+		drivers[name] = cmp.Or(drivers[name], files.Driver("class/net/"+name))
+	}
+	return drivers
+}
+
+func detectDriver(in parsers.Input) bool {
+	return strings.Contains(in.Text, "bus-info:") && driverLine.MatchString(in.Text)
+}
+
+func parseDriver(in parsers.Input, s *metrics.Snapshot) error {
+	m := driverLine.FindStringSubmatch(in.Text)
+	if m == nil {
+		return errors.New("no line of `ethtool -i` names a driver")
+	}
+	iface := interfaceOf(in.Section, in.Interface)
+	if iface == "" {
+		return errNoInterface
+	}
+	s.Add(metrics.InterfaceInfo, metrics.Count(1), metrics.Labels{Interface: iface, Driver: m[1]})
+	return nil
+}

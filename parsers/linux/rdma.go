@@ -1,0 +1,102 @@
+package linux
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roce-exporter/roce_exporter/metrics"
+)
+
+// An RDMAPort is one port of an RDMA device, with its counters.
+type RDMAPort struct {
+	Device, Port string
+	Interface    string // may be empty
+	Counters     []Counter
+}
+
+func (p RDMAPort) labels() metrics.Labels {
+	return metrics.Labels{RDMADevice: p.Device, Port: p.Port, Interface: p.Interface}
+}
+
+// A source is the row that feeds one series of a port.
+type source struct {
+	rdmaRow
+	parts []string
+	scale uint64
+}
+
+// sources returns, for each series, the first row whose counters all exist.
+func sources(exists func(name string) bool) []source {
+	var chosen []source
+	for _, driver := range rdmaDrivers {
+		for _, row := range driver.rows {
+			src := source{row, strings.Split(row.name, " + "), 1}
+			if driver.name == portCounters && strings.HasSuffix(row.name, "_data") {
+				src.scale = 4
+			}
+			if !slices.ContainsFunc(src.parts, func(name string) bool { return !exists(name) }) &&
+				!slices.ContainsFunc(chosen, func(c source) bool { return c.family == row.family && c.event == row.event }) {
+				chosen = append(chosen, src)
+			}
+		}
+	}
+	return chosen
+}
+
+// NeededCounters picks, from the paths of a port's counter files, those that feed a series.
+func NeededCounters(paths []string) []string {
+	byName := make(map[string]string, len(paths))
+	for _, p := range paths {
+		byName[path.Base(p)] = p
+	}
+	var needed []string
+	for _, src := range sources(func(name string) bool { return byName[name] != "" }) {
+		for _, name := range src.parts {
+			needed = append(needed, byName[name])
+		}
+	}
+	return needed
+}
+
+// Add adds the port's counters and returns the number of series. Of a name that
+// is given twice, the first counts.
+func (p RDMAPort) Add(s *metrics.Snapshot) (series int) {
+	values := make(map[string]uint64, len(p.Counters))
+	for _, c := range slices.Backward(p.Counters) {
+		values[c.Name] = c.Value
+	}
+	for _, src := range sources(func(name string) bool { _, ok := values[name]; return ok }) {
+		v := metrics.Count(0)
+		for _, name := range src.parts {
+			v = v.Plus(metrics.Count(values[name]))
+		}
+		if v = v.Times(src.scale); v != (metrics.Value{}) {
+			l := p.labels()
+			l.Event = src.event
+			s.Add(src.family, v, l)
+			series++
+		}
+	}
+	return series
+}
+
+// QueuePairs counts the queue pairs of an RDMA device.
+type QueuePairs struct {
+	Total uint64
+	// ByState is indexed by the kernel's ib_qp_state. It is nil where only the
+	// total is known.
+	ByState []uint64
+}
+
+// Add adds the counts of a device.
+func (q QueuePairs) Add(s *metrics.Snapshot, device string) {
+	if q.ByState == nil {
+		s.Add(metrics.RDMAQueuePairs, metrics.Count(q.Total), metrics.Labels{RDMADevice: device, State: metrics.All})
+	}
+	for i, state := range []string{"reset", "init", "rtr", "rts", "sqd", "sqe", "err"} {
+		if i < len(q.ByState) {
+			s.Add(metrics.RDMAQueuePairs, metrics.Count(q.ByState[i]), metrics.Labels{RDMADevice: device, State: state})
+		}
+	}
+}

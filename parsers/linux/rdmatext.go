@@ -1,0 +1,162 @@
+package linux
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/roce-exporter/roce_exporter/metrics"
+	"github.com/roce-exporter/roce_exporter/parsers"
+)
+
+var (
+	linkName    = regexp.MustCompile(`^` + namePattern + `/(\d+)$`)
+	counterName = regexp.MustCompile(`^[A-Za-z]\w*$`)
+)
+
+// ReadStatistic reads the output of `rdma statistic show`, as text in any of
+// its layouts or as JSON. Counters that are bound to queue pairs are passed over.
+func ReadStatistic(text string) []RDMAPort {
+	ports := readStatisticJSON(text)
+	for line := range strings.Lines(text) {
+		words := strings.Fields(line)
+		if len(words) >= 2 && words[0] == "link" {
+			ports = append(ports, RDMAPort{})
+			if m := linkName.FindStringSubmatch(words[1]); m != nil && (len(words) == 2 || words[2] != "cntn") {
+				ports[len(ports)-1] = RDMAPort{Device: m[1], Port: m[2]}
+			}
+			words = words[2:]
+		}
+		if len(ports) == 0 {
+			continue
+		}
+		port := &ports[len(ports)-1]
+		for i := 0; i+1 < len(words); i++ {
+			if n := Number(words[i+1]); n != Unreadable && counterName.MatchString(words[i]) {
+				port.Counters = append(port.Counters, Counter{words[i], n})
+			}
+		}
+	}
+	var named []RDMAPort
+	for _, p := range ports {
+		if p.Device != "" && len(p.Counters) > 0 {
+			named = append(named, p)
+		}
+	}
+	return named
+}
+
+// readStatisticJSON keeps the ports that stand before a break in the text.
+func readStatisticJSON(text string) (ports []RDMAPort) {
+	for {
+		at := statisticJSON.FindStringIndex(text)
+		if at == nil {
+			return ports
+		}
+		text = text[at[0]:]
+		decoder := json.NewDecoder(strings.NewReader(text))
+		var fields map[string]json.RawMessage
+		if decoder.Decode(&fields) != nil {
+			return ports
+		}
+		text = text[decoder.InputOffset():]
+		p := RDMAPort{Port: string(fields["port"])}
+		if json.Unmarshal(fields["ifname"], &p.Device) != nil || Number(p.Port) == Unreadable || fields["cntn"] != nil {
+			continue
+		}
+		for name, value := range fields {
+			if name != "ifname" && name != "port" {
+				p.Counters = append(p.Counters, Counter{name, Number(string(value))})
+			}
+		}
+		ports = append(ports, p)
+	}
+}
+
+var (
+	statisticJSON = regexp.MustCompile(`\{\s*(?:"ifindex":\s*\d+,\s*)?"ifname":\s*"[^"]+",\s*"port":`)
+	statisticText = regexp.MustCompile(`(?m)^\s*link +\S+/\d+\s+\w+ +\d`)
+)
+
+func detectStatistic(in parsers.Input) bool {
+	return strings.Contains(in.Text, "link ") && statisticText.MatchString(in.Text) ||
+		strings.Contains(in.Text, `"ifname"`) && statisticJSON.MatchString(in.Text)
+}
+
+func parseStatistic(in parsers.Input, s *metrics.Snapshot) error {
+	return addPorts(in, s, ReadStatistic(in.Text))
+}
+
+func addPorts(in parsers.Input, s *metrics.Snapshot, ports []RDMAPort) error {
+	files, series := filesOf(in), 0
+	for _, p := range ports {
+		p.Interface = files.Netdev(p.Device, p.Port)
+		series += p.Add(s)
+	}
+	if series == 0 {
+		return errors.New("no known RDMA counter found")
+	}
+	return nil
+}
+
+var resourceLine = regexp.MustCompile(`(?m)^\s*(?:\d+: +)?` + namePattern + `: +pd +\d+ +cq +\d+ +qp +(\d+) `)
+
+// ReadQueuePairs reads the count of a device from the output of `rdma resource show`.
+func ReadQueuePairs(text, device string) (QueuePairs, error) {
+	for _, m := range resourceLine.FindAllStringSubmatch(text, -1) {
+		if m[1] == device {
+			return QueuePairs{Total: Number(m[2])}, nil
+		}
+	}
+	return QueuePairs{}, fmt.Errorf("`rdma resource show` gave no count of queue pairs for %s", device)
+}
+
+func detectResource(in parsers.Input) bool {
+	return strings.Contains(in.Text, " pd ") && resourceLine.MatchString(in.Text)
+}
+
+func parseResource(in parsers.Input, s *metrics.Snapshot) error {
+	lines := resourceLine.FindAllStringSubmatch(in.Text, -1)
+	for _, m := range lines {
+		QueuePairs{Total: Number(m[2])}.Add(s, m[1])
+	}
+	if len(lines) == 0 {
+		return errors.New("no count of queue pairs found")
+	}
+	return nil
+}
+
+var (
+	portHeading         = regexp.MustCompile(`(?m)^\s*Port +(\d+) +(?:hw +)?counters:\s*$`)
+	showCountersCommand = regexp.MustCompile(`\bshow_counters(?: +-[-\w]+)* +` + namePattern)
+)
+
+func detectShowCounters(in parsers.Input) bool {
+	return strings.Contains(in.Text, "counters:") && portHeading.MatchString(in.Text)
+}
+
+func parseShowCounters(in parsers.Input, s *metrics.Snapshot) error {
+	device := in.Interface
+	if m := showCountersCommand.FindStringSubmatch(in.Command); m != nil {
+		device = m[1]
+	}
+	if device == "" {
+		return errors.New("neither the output nor its command names the RDMA device; pass its name as --interface")
+	}
+	var ports []RDMAPort
+	index, current := map[string]int{}, -1
+	for line := range strings.Lines(in.Text) {
+		if m := portHeading.FindStringSubmatch(line); m != nil {
+			if _, seen := index[m[1]]; !seen {
+				index[m[1]] = len(ports)
+				ports = append(ports, RDMAPort{Device: device, Port: m[1]})
+			}
+			current = index[m[1]]
+		} else if name, value, ok := pair(line); ok && current >= 0 {
+			ports[current].Counters = append(ports[current].Counters, Counter{name, Number(value)})
+		}
+	}
+	return addPorts(in, s, ports)
+}

@@ -1,0 +1,175 @@
+package linux
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/roce-exporter/roce_exporter/metrics"
+	"github.com/roce-exporter/roce_exporter/parsers"
+)
+
+// Files holds the text of sysfs files by their paths below /sys, such as
+// "class/net/eth0/mtu".
+type Files map[string]string
+
+// ReadFiles reads the "path:line" output of grep over /sys/class/infiniband and /sys/class/net.
+func ReadFiles(text string) Files {
+	files := Files{}
+	files.read(text)
+	return files
+}
+
+func (f Files) read(text string) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if !strings.HasPrefix(line, "/") && !strings.HasPrefix(line, ".") && !strings.HasPrefix(line, "sys/") {
+			continue // grep's complaints name paths too
+		}
+		// Under /sys/devices, a PCI address with colons comes before the class.
+		class, at := "infiniband/", strings.Index(line, "/infiniband/")
+		if i := strings.Index(line, "/class/net/"); i >= 0 && (at < 0 || i < at) {
+			class, at = "net/", i+len("/class")
+		}
+		if at < 0 {
+			continue
+		}
+		name, value, ok := strings.Cut(line[at+1+len(class):], ":")
+		name = "class/" + class + strings.ReplaceAll(name, "//", "/")
+		// Of a file with several lines, uevent, only the driver is of use.
+		if _, seen := f[name]; ok && (!seen || strings.HasPrefix(value, "DRIVER=")) {
+			f[name] = strings.TrimSpace(value)
+		}
+	}
+}
+
+// Driver returns the kernel driver behind the folder of an interface or RDMA device, or "".
+func (f Files) Driver(dir string) string {
+	for line := range strings.Lines(f[dir+"/device/uevent"]) {
+		if driver, ok := strings.CutPrefix(line, "DRIVER="); ok {
+			return strings.TrimSpace(driver)
+		}
+	}
+	return ""
+}
+
+// GIDSlots is how many of a port's GIDs Netdev looks at. The first are the
+// default GIDs, which belong to the port's own interface.
+const GIDSlots = 4
+
+// Netdev returns the interface of the first GID of an RDMA port, or "".
+func (f Files) Netdev(device, port string) string {
+	for i := range GIDSlots {
+		if name := f["class/infiniband/"+device+"/ports/"+port+"/gid_attrs/ndevs/"+strconv.Itoa(i)]; name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// AddDevice adds the driver and firmware of an RDMA device.
+func (f Files) AddDevice(s *metrics.Snapshot, device string) {
+	dir := "class/infiniband/" + device
+	s.Add(metrics.RDMADeviceInfo, metrics.Count(1), metrics.Labels{RDMADevice: device, Driver: f.Driver(dir), Firmware: f[dir+"/fw_ver"]})
+}
+
+// AddState adds whether an RDMA port is active, if that is known.
+func (f Files) AddState(s *metrics.Snapshot, p RDMAPort) bool {
+	const active = 4
+	number, _, _ := strings.Cut(f["class/infiniband/"+p.Device+"/ports/"+p.Port+"/state"], ":")
+	state := Number(number)
+	if state != Unreadable {
+		s.Add(metrics.RDMAPortUp, metrics.Bool(state == active), p.labels())
+	}
+	return state != Unreadable
+}
+
+// AddInterface adds the state, speed, MTU and identity of an interface. The bond may be empty.
+func (f Files) AddInterface(s *metrics.Snapshot, name, bond string) {
+	dir := "class/net/" + name
+	l := metrics.Labels{Interface: name, Bond: bond, Driver: f.Driver(dir), Description: f[dir+"/ifalias"]}
+	if mac, err := net.ParseMAC(f[dir+"/address"]); err == nil {
+		l.MAC = mac.String()
+	}
+	s.Add(metrics.InterfaceInfo, metrics.Count(1), l)
+	switch state := f[dir+"/operstate"]; state {
+	case "up", "down", "lowerlayerdown", "notpresent", "dormant", "testing":
+		s.Add(metrics.InterfaceUp, metrics.Bool(state == "up"), l)
+	}
+	s.Add(metrics.InterfaceMTUBytes, metrics.Count(Number(f[dir+"/mtu"])), l)
+	// An unknown speed is -1, which older kernels print in 16 or 32 unsigned bits.
+	if megabits := Number(f[dir+"/speed"]); megabits != 0 && megabits != 1<<16-1 && megabits < 1<<32-1 {
+		s.Add(metrics.InterfaceSpeedBytes, metrics.Count(megabits).Times(125_000), l)
+	}
+}
+
+// interfaces returns the interfaces whose state is among the files.
+func (f Files) interfaces() (names []string) {
+	for path := range f {
+		if parts := strings.Split(path, "/"); len(parts) == 4 && parts[1] == "net" && parts[3] == "operstate" {
+			names = append(names, parts[2])
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func filesOf(in parsers.Input) Files {
+	files := Files{}
+	for _, section := range sections(in) {
+		files.read(section.Text)
+	}
+	return files
+}
+
+var (
+	sysfsLine = regexp.MustCompile(`(?m)^\s*[\w./:-]*/infiniband/[^/\s]+/+(?:ports/\d+/|fw_ver:)`)
+	// The collector's own look at the host's layout, as a capture holds it.
+	surveyCommand = regexp.MustCompile(`^(?:grep -H \.|printf '%s\\n') /sys/(?:class/(?:infiniband|net)|bus/pci)/`)
+)
+
+func detectSysfs(in parsers.Input) bool {
+	return surveyCommand.MatchString(in.Command) || strings.Contains(in.Text, "/infiniband/") && sysfsLine.MatchString(in.Text)
+}
+
+func parseSysfs(in parsers.Input, s *metrics.Snapshot) error {
+	own, all := ReadFiles(in.Text), filesOf(in)
+	ports := map[[2]string]*RDMAPort{}
+	series := 0
+	for _, path := range slices.Sorted(maps.Keys(own)) {
+		parts := strings.Split(path, "/")[1:]
+		switch {
+		case parts[0] != "infiniband":
+		case len(parts) == 3 && parts[2] == "fw_ver":
+			all.AddDevice(s, parts[1])
+			series++
+		case len(parts) >= 5 && parts[2] == "ports":
+			key := [2]string{parts[1], parts[3]}
+			p := cmp.Or(ports[key], &RDMAPort{Device: key[0], Port: key[1], Interface: all.Netdev(key[0], key[1])})
+			ports[key] = p
+			if len(parts) == 6 && (parts[4] == "counters" || parts[4] == "hw_counters") {
+				p.Counters = append(p.Counters, Counter{parts[5], Number(own[path])})
+			}
+		}
+	}
+	for _, p := range ports {
+		series += p.Add(s)
+		if own.AddState(s, *p) {
+			series++
+		}
+	}
+	for _, name := range own.interfaces() {
+		own.AddInterface(s, name, "")
+		series++
+	}
+	// A survey gives no sample of its own, but explains other sections.
+	if series == 0 && !surveyCommand.MatchString(in.Command) {
+		return errors.New("no state or known counter of an RDMA port found")
+	}
+	return nil
+}
