@@ -1,0 +1,115 @@
+package capture
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A field is a part of a line that its key or column shows to be private.
+type field struct {
+	kind       kind
+	start, end int
+}
+
+// fieldKeys has one group for each of fieldKinds. A key may be the end of a
+// longer one, as in lldp_rem_sys_name or /sys/class/net/eth0/ifalias.
+const fieldKeys = `(?i)(?:^|[^a-z])(?:` +
+	`(host[ _-]?name|node[ _-]?name|fqdn|sys(?:tem)?[ _-]?name|domain[ _-]?name|chassis[ _-]?(?:id|name)|devid)|` +
+	`(description|descr|port[ _-]?desc|rem_port_id|node_desc|ifalias|location|contact)|` +
+	`(serial(?:[ _-]?(?:number|num|no))?|host[ _-]?id|[ug]uid|(?:asset|service)[ _-]?tag))`
+
+func fieldKinds() [3]kind { return [3]kind{host, description, serial} }
+
+var (
+	jsonField = regexp.MustCompile(fieldKeys + `"\s*:\s*"((?:[^"\\]|\\.)*)"`)
+	textField = regexp.MustCompile(fieldKeys + ` *[:=][ \t]*"?(.*?)(?:",?)?\s*$`)
+	// ip link prints a port's description on a line of its own.
+	aliasLine = regexp.MustCompile(`^\s+alias (.*\S)`)
+	cell      = regexp.MustCompile(`\S+(?: \S+)*`)
+
+	// Ports are matched by such names, which may stand where a description does.
+	portName = regexp.MustCompile(`(?i)^(?:[a-z-]*(?:ethernet|gige)|eth?|etp|swp|vmnic|vmk|en[opsx]|ib|bond|mgmt|management|[gx]e|gi|te|fo|hu|po|port-channel|vlan|\d+ge)[ -]?\d+(?:[/:.]\d+|(?:np|[fsdv])\d+)*$`)
+)
+
+// isPrivate reports whether the value of a field needs a stand-in of its kind.
+func isPrivate(k kind, value string) bool {
+	switch strings.ToLower(value) {
+	case "", "-", "n/a", "na", "none", "null", "unknown", "not advertised", "not specified", "localhost":
+		return false
+	}
+	if k == description && (portName.MatchString(value) || len(value) <= 4 && isNumber(value)) {
+		return false
+	}
+	return !isAddress(value)
+}
+
+// A fieldFinder is given the lines of one reply in order.
+type fieldFinder struct {
+	columns []field // of the table that the lines are in; a column that is not private has no kind
+}
+
+func (f *fieldFinder) find(line string) []field {
+	if columns := tableHeader(line); columns != nil {
+		f.columns = columns
+		return nil
+	}
+	if f.columns != nil {
+		return f.cells(line)
+	}
+	if m := aliasLine.FindStringSubmatchIndex(line); m != nil {
+		return []field{{description, m[2], m[3]}}
+	}
+	matches := jsonField.FindAllStringSubmatchIndex(line, -1)
+	if start := strings.TrimSpace(line); matches == nil && !strings.HasPrefix(start, `"`) && !strings.HasPrefix(start, `{`) && !strings.HasPrefix(start, `[{`) {
+		matches = textField.FindAllStringSubmatchIndex(line, 1)
+	}
+	var fields []field
+	for _, m := range matches {
+		for i, k := range fieldKinds() {
+			if m[2+2*i] >= 0 {
+				fields = append(fields, field{k, m[8], m[9]})
+			}
+		}
+	}
+	return fields
+}
+
+// tableHeader recognizes the tables of LLDP neighbours.
+func tableHeader(line string) []field {
+	if !strings.Contains(line, "System Name") && !strings.Contains(line, "RemoteDevice") || strings.Contains(line, ":") {
+		return nil
+	}
+	var columns []field
+	for _, m := range cell.FindAllStringIndex(line, -1) {
+		column := field{start: m[0], end: m[1]}
+		switch line[m[0]:m[1]] {
+		case "System Name", "RemoteDevice", "Device ID":
+			column.kind = host
+		case "Port ID", "RemotePortID", "RemotePortDescr":
+			column.kind = description
+		}
+		columns = append(columns, column)
+	}
+	return columns
+}
+
+func (f *fieldFinder) cells(line string) []field {
+	if strings.Trim(line, "- ") == "" || strings.HasPrefix(line, "Total ") {
+		return nil
+	}
+	cells := cell.FindAllStringIndex(line, -1)
+	var fields []field
+	for i, m := range cells {
+		if len(cells) != len(f.columns) { // a cell is empty, or has run into the next
+			i = slices.IndexFunc(f.columns, func(c field) bool { return c.start > m[0] }) - 1
+			if i < 0 && m[0] >= f.columns[0].start {
+				i = len(f.columns) - 1
+			}
+		}
+		if i >= 0 && f.columns[i].kind != "" {
+			fields = append(fields, field{f.columns[i].kind, m[0], m[1]})
+		}
+	}
+	return fields
+}

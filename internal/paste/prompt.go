@@ -1,0 +1,82 @@
+package paste
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	// surePrompt matches what is a prompt whatever follows it.
+	surePrompt = regexp.MustCompile(`^(?:\([\w.-]+\) +)?(?:` + strings.Join([]string{
+		`(?:[\w.-]+ *)?\[[^\]:]+: *[a-z]+\] *(?:\([^)]*\) *)?[#>]`, // leaf1 [mlag: master] (config) #
+		`[\w.-]+ *\(config[^)]*\) *#`,                              // leaf1 (config) #
+		`\[[\w.\\-]+@[\w.-]+[: ][^\]]*\] *[#$%]?`,                  // [root@esx1:~] and [me@gpu1 tmp]#
+		`[\w.-]+@[\w.-]+(?::[^#$]*| +[~/]\S* *)?[#$]`,              // cumulus@leaf1:mgmt:~$
+		`(?:[\w.-]+:)?[~/][\w./-]* +[#$](?: |$)`,                   // ~ # and sles:/tmp #
+		`[\w.-]+ ?[#$]$|[\w.-]+ >$|\$(?: |$)`,
+	}, "|") + `) *`)
+
+	// likelyPrompt also matches banners and comments, so a command must follow it.
+	likelyPrompt = regexp.MustCompile(`^(?:PS [^>]*>|[\w.@:~/-]*(?: +[~/]\S*)? *[#$>%❯]) *`)
+
+	// wrapper matches what only runs the real command.
+	wrapper = regexp.MustCompile(`^(?:sudo(?: -[EHnis]| -u \S+)* |time |ssh (?:-[pil] \S+ )*[\w.@:][\w.@:-]* |(?:/usr)?(?:/local)?/s?bin/)`)
+	pager   = regexp.MustCompile(` ?\| ?(?:more|less|cat|no-more)$`)
+
+	// knownCommand matches the commands that are recognized with no prompt at all.
+	// It takes more than a first word, with which a line of output may begin too.
+	knownCommand = regexp.MustCompile(`^(?:` + strings.Join([]string{
+		`sho?w? (?:int|buf|ver|lldp|pfc|queue|prio|head|run|roce|qos|dcb)[a-z-]*(?: |$)`,
+		`(?:nv|net) show `,
+		`(?:esxcli|localcli) (?:-|network|rdma|system|software|hardware)`,
+		`(?:ethtool|vsish|vmware|net-dvs|esxcfg-\w+|sonic-db-dump|mlnx_qos|lldpctl|uname|snmp(?:bulk)?walk|curl) -`,
+		`rdma (?:-|stat|link|dev|res)`,
+		`dcb (?:-|pfc|ets|app|buffer)`,
+		`(?:cat|e?grep|tail|head) (?:.* )?/(?:sys|var|etc|proc)/`,
+		`show_counters(?: |$)`,
+	}, "|") + `)`)
+
+	// commandLike matches other commands, which end the output before them.
+	commandLike = regexp.MustCompile(`^(?:(?:show|enable|exit|configure|terminal|cd|ls|cat|e?grep|echo|ip|ifconfig|hostname|date|uptime|dmesg|lspci|ethtool|ibstat|ibv_\w+|watch)(?: |$)|\.?/\w|[a-z][\w.-]* --?[A-Za-z])`)
+)
+
+// commandOf returns the command of a line that is a prompt or a command line.
+// That of a lone prompt is empty.
+func commandOf(line string) (command string, ok bool) {
+	line = strings.Trim(line, " `")
+	// Nearly every line of output lacks these, and is spared the patterns.
+	if strings.ContainsAny(line, "#$>%❯]") {
+		if n := len(surePrompt.FindString(line)); n > 0 {
+			return normalize(line[n:]), true
+		}
+		if n := len(likelyPrompt.FindString(line)); n > 0 {
+			// "% " begins an error message of Onyx, as well as being the prompt of zsh.
+			command = normalize(line[n:])
+			return command, knownCommand.MatchString(command) || line[0] != '%' && commandLike.MatchString(command)
+		}
+	}
+	if line == "" || line[0] != '/' && (line[0] < 'a' || line[0] > 'z') || strings.Contains(line, ": ") {
+		return "", false
+	}
+	command = normalize(line)
+	return command, knownCommand.MatchString(command)
+}
+
+// normalize returns a command as a collector would send it.
+func normalize(command string) string {
+	command = strings.Join(strings.Fields(command), " ")
+	// Word processors and blogs curl quotes and lengthen dashes.
+	for _, pair := range [...][2]string{{"–", "-"}, {"—", "--"}, {"‘", "'"}, {"’", "'"}, {"“", `"`}, {"”", `"`}} {
+		command = strings.ReplaceAll(command, pair[0], pair[1])
+	}
+	for {
+		n := len(wrapper.FindString(command))
+		if n == 0 {
+			return pager.ReplaceAllString(command, "")
+		}
+		command = command[n:]
+		if last := len(command) - 1; last > 0 && command[0] == command[last] && strings.ContainsRune(`"'`, rune(command[0])) {
+			command = command[1:last]
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package paste
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/roce-exporter/roce_exporter/internal/charset"
+	"github.com/roce-exporter/roce_exporter/internal/terminal"
+)
+
+// decode returns a file as UTF-8 with plain newlines and no invisible characters
+// but those of ASCII.
+func decode(data []byte) string {
+	text := charset.Decode(data)
+	var out strings.Builder
+	out.Grow(len(text))
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == utf8.RuneError && size == 1 {
+			r = charmap.Windows1252.DecodeByte(text[0])
+		}
+		switch text = text[size:]; {
+		case r < utf8.RuneSelf:
+			out.WriteByte(byte(r))
+		case unicode.Is(unicode.Zs, r):
+			out.WriteByte(' ')
+		case unicode.IsSpace(r):
+			out.WriteByte('\n')
+		case !unicode.Is(unicode.Cf, r):
+			out.WriteRune(r)
+		}
+	}
+	// A lone CR ends a line here. Carried out as on a terminal, it would blend two
+	// lines of a file with mixed endings into a number that is in neither.
+	return strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\n\r", "\n", "\r", "\n").Replace(out.String())
+}
+
+// cleanLine returns a line as it stood on the screen, or false for a pager's prompt.
+func cleanLine(line string) (string, bool) {
+	line = unquote(strings.TrimSuffix(line, "\n"))
+	// As cat -v and editors show a session log.
+	line = strings.ReplaceAll(strings.TrimSuffix(line, "^M"), "^[", "\x1b")
+	line, kept := strings.CutSuffix(terminal.Clean(line+"\n"), "\n")
+	return strings.TrimRight(expandTabs(line), " "), kept
+}
+
+var quoteMarks = regexp.MustCompile(`^[ \t]*(?:>+(?:[ \t]|$))+`)
+
+// unquote removes the quoting of a mail or a Markdown comment.
+func unquote(line string) string {
+	if !strings.HasPrefix(strings.TrimLeft(line, " \t"), ">") {
+		return line
+	}
+	return line[len(quoteMarks.FindString(line)):]
+}
+
+// expandTabs keeps the columns that a terminal showed, but makes a gap of at
+// least two blanks, which is what parts the cells of a table.
+func expandTabs(line string) string {
+	if !strings.Contains(line, "\t") {
+		return line
+	}
+	var out strings.Builder
+	for {
+		cell, rest, more := strings.Cut(line, "\t")
+		out.WriteString(cell)
+		if !more {
+			return out.String()
+		}
+		gap := 8 - out.Len()%8
+		if gap == 1 && !strings.HasPrefix(rest, " ") && !strings.HasPrefix(rest, "\t") {
+			gap = 2
+		}
+		out.WriteString("        "[:gap])
+		line = rest
+	}
+}
