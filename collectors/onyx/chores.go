@@ -36,7 +36,7 @@ func newChores() []*chore {
 		{
 			part: partBuffers, due: func(r *reading) bool { return r.nextBuffers() != nil }, do: (*reading).readBuffers,
 			// An eighth of the ports, so that all are known after eight scrapes.
-			most: func(r *reading) int { return max(4, (len(r.ports)+7)/8) },
+			most: func(r *reading) int { return max(4, (len(r.upPorts())+7)/8) },
 		},
 	}
 }

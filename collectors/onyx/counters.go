@@ -58,7 +58,7 @@ func (r *reading) readCounters(ctx context.Context) error {
 		rd.readOne(ctx, i)
 		// The form is tried only after one port has answered: the scrape then has
 		// counters even if it never ends, and a refusal is not RoCE being off.
-		if form := r.allPorts; rd.read > 0 && len(rd.waiting) > 0 && !form.works && !form.refused && !time.Now().Before(form.retry) {
+		if rd.read > 0 && len(rd.waiting) > 0 && rd.mayTryAll() {
 			rd.readAll(ctx)
 		}
 	}
@@ -105,6 +105,20 @@ func (rd *round) readOne(ctx context.Context, i int) {
 	if err != nil {
 		rd.failed = append(rd.failed, err)
 	}
+}
+
+// mayTryAll reports whether the form is untried and could end in time. It saves
+// round trips but not the work for each port, which is what a port's command
+// takes beyond that of `show version`.
+func (rd *round) mayTryAll() bool {
+	if form := rd.allPorts; form.works || form.refused || time.Now().Before(form.retry) {
+		return false
+	}
+	if !rd.version.Known {
+		return true
+	}
+	work := rd.portPace - pace(rd.version.Took)
+	return rd.fits(work * pace(len(rd.waiting)))
 }
 
 // readAll asks for all ports at once. Those that the reply lacks, or has only in

@@ -144,7 +144,7 @@ func (sc *blockScanner) end() {
 	if b := sc.open; b != nil && b.err == nil && sc.damaged && bits.OnesCount64(sc.seen) < len(sc.table.counters) {
 		b.err = fmt.Errorf("%s: %w", b.port, ErrInterrupted)
 	}
-	sc.open, sc.side, sc.lastSide, sc.seen, sc.damaged = nil, noSide, noSide, 0, false
+	sc.open, sc.side, sc.lastSide, sc.seen, sc.indent, sc.damaged = nil, noSide, noSide, 0, 0, false
 }
 
 func (sc *blockScanner) enter(s side) {

@@ -27,7 +27,7 @@ func lines(text string) iter.Seq2[string, int] {
 // line after it, which may be the halves of one that it cut in two. It serves
 // formats with free text, where half a line can pass for a whole one.
 func withoutLogs(text string) (string, error) {
-	if !hasTimestamp(text) {
+	if !hasLog(text) {
 		return text, nil
 	}
 	var kept []string
@@ -35,7 +35,7 @@ func withoutLogs(text string) (string, error) {
 	for line := range strings.Lines(text) {
 		switch {
 		case strings.TrimSpace(line) == "":
-		case hasTimestamp(line):
+		case hasLog(line):
 			if lastKept {
 				kept = kept[:len(kept)-1]
 			}
@@ -49,8 +49,9 @@ func withoutLogs(text string) (string, error) {
 	return strings.Join(kept, ""), ErrInterrupted
 }
 
-// hasTimestamp looks for the time in "Mar 31 08:42:24" or "2025-03-31T08:42:24".
-func hasTimestamp(text string) bool {
+// hasLog looks for "Mar 31 08:42:24" or "2025-03-31T08:42:24", and after it for
+// the colon that ends a program's name. A date in a description has none.
+func hasLog(text string) bool {
 	for at := 0; ; at++ {
 		i := strings.IndexByte(text[at:], ':')
 		if i < 0 {
@@ -63,7 +64,10 @@ func hasTimestamp(text string) bool {
 		}
 		date := text[at-9 : at-2]
 		if date[6] == 'T' && date[3] == '-' || date[6] == ' ' && isDigits(date[5:6]) && hasMonth(date) {
-			return true
+			rest, _, _ := strings.Cut(text[at+6:min(len(text), at+200)], "\n")
+			if strings.Contains(rest, ": ") {
+				return true
+			}
 		}
 	}
 }

@@ -18,15 +18,13 @@ import (
 )
 
 const (
-	// maxPatience is the longest that a session may be silent before a new one
+	// maxPatience is the longest that a session may be stuck before a new one
 	// is opened in its place.
 	maxPatience = 30 * time.Second
 	// A session that has been idle for idleAfter may have died unnoticed, as in
 	// a power cut. It has at least minEchoPatience to echo a command.
 	idleAfter       = 2 * time.Second
 	minEchoPatience = 3 * time.Second
-	// maxDrains is how many calls of Run one late reply may use up.
-	maxDrains = 2
 )
 
 // A Session is a device.Runner that keeps one shell open, and opens another
@@ -38,7 +36,6 @@ type Session struct {
 	stream   *stream // nil while there is no shell
 	prompt   prompt
 	late     *exchange // a command that outlasted its deadline
-	drains   int
 	lastUsed time.Time
 	refused  bool // the switch has refused a command in this shell
 	scratch  []byte
@@ -58,7 +55,7 @@ func (s *Session) Close() {
 	if s.stream != nil {
 		s.stream.close()
 	}
-	s.stream, s.late, s.drains, s.refused = nil, nil, 0, false
+	s.stream, s.late, s.refused = nil, nil, false
 }
 
 // Run implements device.Runner.
@@ -102,32 +99,30 @@ func (s *Session) run(ctx context.Context, command string) (device.Reply, error)
 }
 
 // drain reads to the end of a late reply, so that it is not taken for the next.
-// It closes a shell that is stuck, early enough for a new one to be of use.
+// It closes a shell that stays stuck, early enough for a new one to be of use.
 func (s *Session) drain(ctx context.Context) error {
 	late := s.late
 	if late == nil {
 		return nil
 	}
-	err := late.await(ctx, s.stream, patience(ctx), false)
-	switch {
+	limited, cancel := context.WithTimeout(ctx, patience(ctx))
+	defer cancel()
+	switch err := late.await(limited, s.stream, 0); {
 	case err == nil:
-		s.late, s.drains, s.prompt, s.lastUsed = nil, 0, late.prompt, time.Now()
-		return nil
+		s.late, s.prompt, s.lastUsed = nil, late.prompt, time.Now()
 	case ctx.Err() == nil:
 		s.Close()
-		return nil
+	default:
+		late.shrink()
+		return fault.New(fault.Timeout, "the switch is still answering %q (%s): %w", late.command, lastBytes(late.raw), ctx.Err())
 	}
-	late.shrink()
-	if s.drains++; s.drains >= maxDrains {
-		s.Close()
-	}
-	return fault.New(fault.Timeout, "the switch is still answering %q (%s): %w", late.command, lastBytes(late.raw), ctx.Err())
+	return nil
 }
 
 // patience is half of the time that is left.
 func patience(ctx context.Context) time.Duration {
 	if deadline, ok := ctx.Deadline(); ok {
-		return min(max(time.Until(deadline)/2, time.Millisecond), maxPatience)
+		return min(time.Until(deadline)/2, maxPatience)
 	}
 	return maxPatience
 }
@@ -142,7 +137,7 @@ func (s *Session) send(ctx context.Context, command string, wasIdle bool) (devic
 	s.stream.discard()
 	err := s.stream.write(ctx, command+"\n")
 	if err == nil {
-		err = x.await(ctx, s.stream, silence, true)
+		err = x.await(ctx, s.stream, silence)
 	}
 	switch {
 	case err == nil:

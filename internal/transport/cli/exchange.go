@@ -44,13 +44,12 @@ type exchange struct {
 	answered  int // where in the output the last pager prompt stood
 }
 
-// await reads up to the prompt. It gives up after a silence of the given length,
-// unless that is 0; with firstOnly, only a silence before the first byte counts.
-func (x *exchange) await(ctx context.Context, s *stream, silence time.Duration, firstOnly bool) error {
-	var timer *time.Timer
+// await reads up to the prompt. It gives up if the first byte takes longer than
+// silence, unless that is 0.
+func (x *exchange) await(ctx context.Context, s *stream, silence time.Duration) error {
 	var silent <-chan time.Time
 	if silence > 0 {
-		timer = time.NewTimer(silence)
+		timer := time.NewTimer(silence)
 		defer timer.Stop()
 		silent = timer.C
 	}
@@ -79,11 +78,7 @@ func (x *exchange) await(ctx context.Context, s *stream, silence time.Duration, 
 					return err
 				}
 			}
-			if firstOnly {
-				silent = nil
-			} else if timer != nil {
-				timer.Reset(silence)
-			}
+			silent = nil
 		}
 	}
 }
@@ -96,8 +91,9 @@ func (x *exchange) findEcho() bool {
 			return false
 		}
 		x.scanned += i + 1
-		line := x.raw[max(x.echoStart, x.scanned-lookBack):x.scanned]
-		x.echoed = x.endsEcho(strings.TrimSpace(terminal.Clean(string(line))))
+		line := string(x.raw[max(x.echoStart, x.scanned-lookBack):x.scanned])
+		// Clean would let a log message after the carriage return overwrite the echo.
+		x.echoed = strings.HasPrefix(line, x.command+"\r") || x.endsEcho(strings.TrimSpace(terminal.Clean(line)))
 		x.echoStart, x.start = x.scanned, x.scanned
 	}
 	return true
