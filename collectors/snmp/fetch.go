@@ -56,9 +56,10 @@ func (c *Collector) fetch(ctx context.Context, tables []mib.Table, ports []mib.P
 		all = append(all, f)
 	}
 	for _, f := range all {
-		// While there are no PFC rows they are looked for at every reading, as an
-		// agent that has just started fills its tables late.
-		if ports == nil && !f.found && f.err == nil && !f.Slow && (f.Role != mib.RolePFC || settled[f.Role]) {
+		// Some rows are looked for at every reading: an agent that has just started
+		// fills its PFC tables late, and a watchdog's rows may come with a storm.
+		awaited := f.Role == mib.RolePFC && !settled[f.Role] || f.Part == mib.PartWatchdog
+		if ports == nil && !f.found && f.err == nil && !f.Slow && !awaited {
 			id.empty[f.Name] = true
 		}
 	}

@@ -176,7 +176,9 @@ func (r *reading) addFacts(ctx context.Context) {
 			r.refresh(ctx, f)
 		}
 		r.snapshot.Merge(f.Value, func(name string) bool { return exists[name] })
-		r.note(f.part, f.Took, f.Err)
+		if f.Err != nil || f.Value.Len() > 0 {
+			r.note(f.part, f.Took, f.Err)
+		}
 	}
 	if r.enabled(partVersion) {
 		id.AddInfo(r.snapshot)

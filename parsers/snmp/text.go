@@ -29,6 +29,9 @@ func readText(text string) (variables []device.Variable, err error) {
 			}
 			v, err = walkValue(oid, value, lines[i+1:end])
 			i = end - 1
+			if strings.HasPrefix(value, "No more variables") {
+				continue // it repeats the last OID
+			}
 		} else if v, err = snmprec.ParseLine(lines[i]); errors.Is(err, snmprec.ErrNotRecord) {
 			continue
 		}
