@@ -68,7 +68,7 @@ func (c credentials) signer() (ssh.Signer, error) {
 	signer, err := ssh.ParsePrivateKey(c.key)
 	cure := "private_key_file must be a private key in OpenSSH or PEM format, not the .pub file"
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
-		cure = "give the key's passphrase in the auth"
+		cure = "set private_key_passphrase or private_key_passphrase_file to the key's passphrase"
 		if c.passphrase != "" {
 			signer, err = ssh.ParsePrivateKeyWithPassphrase(c.key, []byte(c.passphrase))
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -24,6 +25,9 @@ type jumpHost struct {
 	key    jumpKey
 	client *Client
 	users  int // guarded by Dialer.mu
+
+	pinging  sync.Mutex
+	answered time.Time // when a ping was last answered
 }
 
 func (d *Dialer) holdJump(j config.Jump) *jumpHost {
@@ -55,12 +59,7 @@ func (d *Dialer) releaseJump(j *jumpHost) {
 func (j *jumpHost) connection(ctx context.Context) (*conn, error) {
 	var alive *conn
 	err := j.client.use(ctx, func(cn *conn, patience time.Duration) (retry bool, err error) {
-		alive, err = await(ctx, func() (*conn, error) {
-			return cn, cn.answered(patience, func() error {
-				_, _, err := cn.client.SendRequest("keepalive@openssh.com", true, nil)
-				return err
-			})
-		}, func(*conn) {})
+		alive, err = await(ctx, func() (*conn, error) { return cn, j.ping(cn, patience) }, func(*conn) {})
 		if err != nil {
 			return true, j.client.failure(ctx, "checking the connection", err)
 		}
@@ -70,6 +69,25 @@ func (j *jumpHost) connection(ctx context.Context) (*conn, error) {
 		return nil, &fault.Error{Reason: fault.ReasonOf(err), Cause: fmt.Errorf("jump host: %w", err), Cure: fault.CureOf(err)}
 	}
 	return alive, nil
+}
+
+// ping lets one answer serve all who wait: the library sends such requests one
+// at a time, and a thousand in a queue would look like a dead host.
+func (j *jumpHost) ping(cn *conn, patience time.Duration) error {
+	asked := time.Now()
+	j.pinging.Lock()
+	defer j.pinging.Unlock()
+	if j.answered.After(asked) {
+		return nil
+	}
+	err := cn.answered(patience, func() error {
+		_, _, err := cn.client.SendRequest("keepalive@openssh.com", true, nil)
+		return err
+	})
+	if err == nil {
+		j.answered = time.Now()
+	}
+	return err
 }
 
 // forward connects to the address from the jump host.
