@@ -40,7 +40,7 @@ type kind struct {
 func Formats() []parsers.Format {
 	var formats []parsers.Format
 	for _, k := range []kind{
-		{"roce-counters", "interface qos-roce-counters", []string{`"rx-pfc-stats"`}, "", parseRoCECounters},
+		{"roce-counters", "interface qos-roce-counters", []string{`x-pfc-stats"`}, "", parseRoCECounters},
 		{"counters", "interface swp1 counters", []string{`"pfc-stats"`}, "", parsePortCounters},
 		{"watchdog", "interface swp1 qos pfc-watchdog", []string{`"deadlock-count"`}, "qos pfc-watchdog", parseWatchdog},
 		{"roce", "qos roce", []string{`"pfc-priority"`, `"mode"`}, "show qos roce", parseConfig},

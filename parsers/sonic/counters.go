@@ -92,6 +92,9 @@ func stormed(status string) metrics.Value {
 func (a ASIC) AddWatermarks(d *Dump, s *metrics.Snapshot) error {
 	const table = "PERIODIC_WATERMARKS:"
 	w := writer{ASIC: a, s: s}
+	if len(d.table(table)) == 0 && !a.partial {
+		return errors.New("COUNTERS_DB has no periodic watermarks; `counterpoll watermark enable` starts them")
+	}
 	w.addAll(d, table, a.queues(), queuePeaks)
 	w.addAll(d, table, a.groups(), groupPeaks)
 	w.addAll(d, table, a.pools(), poolPeaks)
@@ -202,7 +205,7 @@ func (w *writer) addAll(d *Dump, table string, objects []object, fields []field)
 	}
 }
 
-// add reports whether any of the fields had a value.
+// add reports whether any of the fields that are counts had a value.
 func (w *writer) add(hash switchjson.Node, fields []field, of metrics.Labels) (found bool) {
 	for _, f := range fields {
 		if !w.polled(f.poll) || of.Class == metrics.ClassLossy && !w.AllQueues && trafficOrBuffer(f.family) {
@@ -214,7 +217,7 @@ func (w *writer) add(hash switchjson.Node, fields []field, of metrics.Labels) (f
 		}
 		v, err := hash.At(name).Number(unit)
 		w.problems.Add(err, of.Interface+of.Pool, name)
-		found = found || v != metrics.Value{}
+		found = found || v != metrics.Value{} && !strings.HasSuffix(name, "_US")
 
 		l := f.labels
 		l.Interface, l.Priority, l.Queue, l.Pool = of.Interface, of.Priority, of.Queue, of.Pool

@@ -124,8 +124,8 @@ func (a ASIC) addPasted(d *Dump, counters bool, s *metrics.Snapshot) error {
 		return errors.New("counters are kept under object IDs; give the output of `sonic-db-dump -n COUNTERS_DB -y -k 'COUNTERS_*_MAP'` too")
 	}
 	var problems switchjson.Problems
+	a.partial = true
 	if counters {
-		a.partial = true
 		problems.Add(a.AddCounters(d, s))
 		problems.Add(a.AddWatchdog(d, s))
 		if s.Len() == 0 {

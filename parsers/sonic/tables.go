@@ -118,7 +118,9 @@ var pfcTable = table{
 		}
 		return words[1:]
 	},
-	isRow: func(cells []string) bool { return portCell.MatchString(cells[0]) },
+	isRow: func(cells []string) bool {
+		return portCell.MatchString(cells[0]) || len(cells) > 1 && (cells[1] == "N/A" || numberCell.MatchString(cells[1]))
+	},
 	add: func(r *row) {
 		family := metrics.PFCPauseReceivedFrames
 		if r.columns[0] == "Tx" {
@@ -149,7 +151,7 @@ var watchdogStats = table{
 	isRow: func(cells []string) bool {
 		port, queue, _ := strings.Cut(cells[0], ":")
 		_, err := strconv.ParseUint(queue, 10, 8)
-		return err == nil && portCell.MatchString(port)
+		return err == nil && port != ""
 	},
 	add: func(r *row) {
 		port, queue, _ := strings.Cut(r.cells[0], ":")
