@@ -61,7 +61,7 @@ func (e endpoint) handshakeFailure(ctx context.Context, greeting string, err err
 	switch {
 	case greeting == "":
 		return e.failure(ctx, "waiting for the SSH greeting", err)
-	case !strings.Contains(greeting, "SSH-") && !strings.HasPrefix("SSH-", greeting):
+	case len(greeting) >= len("SSH-") && !strings.Contains(greeting, "SSH-"):
 		return fault.New(fault.Connect, "%s does not speak SSH: it sent %q", e.address, greeting).
 			WithCure("check the address and the port")
 	}
