@@ -145,7 +145,7 @@ func TestWalkNeverGivesAPart(t *testing.T) {
 func TestGet(t *testing.T) {
 	agent, c := start(t, snmpagent.Faults{TooBigAbove: 2}, config.SNMPOptions{})
 	_, _, all := table()
-	want := append(all[:4:4], device.Variable{OID: entry + ".2.1"})
+	want := []device.Variable{all[0], all[1], all[2], all[3], {OID: entry + ".2.1"}}
 	var oids []string
 	for _, v := range want {
 		oids = append(oids, v.OID)
