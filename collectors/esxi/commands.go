@@ -73,7 +73,7 @@ func logHistory(markers []string) string {
 
 // logFrom uses dd because it seeks, where BusyBox's tail reads all that it skips.
 func logFrom(block int64) string {
-	return fmt.Sprintf("dd if=%s bs=%d skip=%d count=%d", logPath, logBlock, block, logBlocks)
+	return fmt.Sprintf("dd if=%s bs=%d skip=%d count=%d 2>/dev/null", logPath, logBlock, block, logBlocks)
 }
 
 func rotatedLogFrom(block int64) string {

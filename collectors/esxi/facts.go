@@ -83,7 +83,10 @@ func refresh[T any](c *Collector, f *fact[T], part, command string, read func(st
 			done("", err)
 		}
 	}
-	return chore{step: step{part, command, done, missed}, due: f.Due(), tried: f.Tried(), lacking: f.lacking, asked: f.asked, err: f.Err, expire: f.Expire}
+	return chore{
+		step: step{part: part, command: command, done: done, missed: missed},
+		due:  f.Due(), tried: f.Tried(), lacking: f.lacking, asked: f.asked, err: f.Err, expire: f.Expire,
+	}
 }
 
 // whole adapts a parser whose value is of no use beside an error.

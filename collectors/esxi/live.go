@@ -51,7 +51,7 @@ func (sc *scrape) liveSteps() []step {
 			steps = append(steps, st)
 		}
 	}
-	if sc.enabled(partLog) && sc.knowsHost() && !sc.askedLog {
+	if sc.enabled(partLog) && sc.knowsHost() && !sc.askedLog && !sc.route(logPath).skipped() {
 		sc.askedLog = true
 		steps = append(steps, sc.logSteps()...)
 	}
@@ -134,7 +134,8 @@ func (sc *scrape) counterQueries() []query {
 // which NICs to ask; but then only as often as a slow fact.
 func (sc *scrape) listQueries() []query {
 	var queries []query
-	if sc.enabled(partInterfaces) || time.Since(sc.nics.read) >= sc.options.SlowInterval {
+	// Without counters, it is the list that shows whether the host answers.
+	if sc.enabled(partInterfaces) || !sc.enabled(partCounters) || time.Since(sc.nics.read) >= sc.options.SlowInterval {
 		queries = append(queries, query{partInterfaces, localcli + nicList, esxcli + nicList, false, func(text string) (bool, error) {
 			nics, err := parser.NICs(text)
 			sc.freshNICs = sc.nics.update(nics, err)

@@ -22,6 +22,9 @@ const (
 // bytes there are not those seen before, the file is another: neither size nor
 // inode tells that reliably. The rest of the old file is then read from its
 // rotated copy, and the new file from its start.
+//
+// A Runner drops the CR of a CRLF, so a reply can be shorter than what was read,
+// and offset can fall short. The anchor is thus sought from offset onwards.
 type logReader struct {
 	logger *slog.Logger
 	events parser.Log
@@ -37,7 +40,11 @@ type logReader struct {
 func (sc *scrape) logSteps() []step {
 	l := &sc.log
 	command, read := l.next()
-	steps := []step{{part: partLog, command: command, done: func(text string, err error) {
+	steps := []step{{part: partLog, command: command, raw: true, done: func(text string, err error) {
+		if errors.Is(err, errors.ErrUnsupported) {
+			sc.route(logPath).skipUntil = time.Now().Add(recheck)
+			return
+		}
 		if err == nil {
 			err = read(text)
 		}
@@ -45,10 +52,11 @@ func (sc *scrape) logSteps() []step {
 		sc.report(partLog, failed("reading "+logPath, err))
 	}}}
 	if !l.recalled {
-		steps = append(steps, step{part: partLog, command: logHistory(parser.LogMarkers()), done: func(text string, err error) {
+		steps = append(steps, step{part: partLog, command: logHistory(parser.LogMarkers()), raw: true, done: func(text string, err error) {
 			l.events.Recall(text)
-			l.recalled = err == nil
-			sc.report(partLog, failed("searching "+logPath, err))
+			if l.recalled = err == nil || errors.Is(err, errors.ErrUnsupported); !l.recalled {
+				sc.report(partLog, failed("searching "+logPath, err))
+			}
 		}})
 	}
 	return steps
@@ -70,14 +78,15 @@ func (l *logReader) block() int64 { return (l.offset - int64(len(l.anchor))) / l
 func (l *logReader) start(text string) error {
 	first, tail, _ := strings.Cut(text, "\n")
 	size, err := strconv.ParseInt(strings.TrimSpace(first), 10, 64)
-	if err != nil || int64(len(tail)) != min(size, logTail) {
+	read := min(size, logTail)
+	if err != nil || int64(len(tail)) > read || int64(longest(tail)) < read {
 		return errors.New("its size and its end do not agree")
 	}
 	end := strings.LastIndexByte(tail, '\n') + 1
 	if end == 0 && size > logTail {
 		end = len(tail)
 	}
-	l.started, l.offset = true, size-int64(len(tail))
+	l.started, l.offset = true, size-read
 	l.events.Recall(tail[:end])
 	l.advance(tail[:end])
 	return nil
@@ -113,12 +122,16 @@ func (l *logReader) readRotated(text string) error {
 // consume counts the whole lines after the anchor. It reports whether the text
 // is from the same file as before, and whether that file may have more.
 func (l *logReader) consume(text string) (same, more bool) {
-	seen := int(l.offset - l.block()*logBlock)
-	if len(text) < seen || !strings.HasSuffix(text[:seen], l.anchor) {
+	from := int(l.offset-l.block()*logBlock) - len(l.anchor)
+	if len(text) < from {
 		return false, false
 	}
-	more = len(text) >= logBlock*logBlocks
-	fresh := text[seen:]
+	short, fresh, same := strings.Cut(text[from:], l.anchor)
+	if !same {
+		return false, false
+	}
+	l.offset += int64(len(short))
+	more = longest(text) >= logBlock*logBlocks
 	end := strings.LastIndexByte(fresh, '\n') + 1
 	if end == 0 && more {
 		l.advance(fresh) // a line longer than a whole read is passed over
@@ -132,6 +145,9 @@ func (l *logReader) consume(text string) (same, more bool) {
 	l.advance(fresh[:end])
 	return true, more
 }
+
+// longest is the most that a reply can have measured in the file.
+func longest(text string) int { return len(text) + strings.Count(text, "\n") }
 
 func (l *logReader) advance(text string) {
 	l.offset += int64(len(text))

@@ -23,6 +23,8 @@ type step struct {
 	// missed, if set, is called instead when the Run ended before the command
 	// did. It is to blame if it was the one running.
 	missed func(err error, toBlame bool)
+	// raw says that the output is part of a file, and may look like an error message.
+	raw bool
 }
 
 // A scrape is the state of one call of Collect.
@@ -71,6 +73,8 @@ func (sc *scrape) run(ctx context.Context, steps []step) {
 	var parts []string
 	for i, st := range steps {
 		switch {
+		case i < len(replies) && st.raw && replies[i].Status == 0 && replies[i].Stdout != "":
+			st.done(replies[i].Stdout, nil)
 		case i < len(replies):
 			st.done(output(replies[i]))
 		case st.missed != nil:

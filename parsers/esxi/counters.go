@@ -2,7 +2,6 @@ package esxi
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,8 +18,8 @@ type Counters struct {
 }
 
 // ParseCounters reads the reply of `localcli ... nic privstats get` or of
-// `vsish -e cat /net/pNics/NIC/stats`. Where the driver is empty or has no
-// table, the names of the counters tell. The result is nil if none is known.
+// `vsish -e cat /net/pNics/NIC/stats`. Where the driver is empty,
+// the names of the counters tell. The result is nil if none is known.
 func ParseCounters(reply, driver string) (*Counters, error) {
 	return parseCounters(uncut(reply), driver)
 }
@@ -29,7 +28,7 @@ func parseCounters(text, driver string) (*Counters, error) {
 	text = withoutCutNumber(text)
 	stats, ambiguous := distinct(scanStats(text))
 	c := &Counters{table: nic.Lookup(driver), stats: stats, intel: intelPauses(text)}
-	if c.table == nil && c.intel == nil {
+	if driver == "" && c.intel == nil {
 		c.table = nic.Guess(slices.Concat(stats, ambiguous))
 	}
 	var err error
@@ -38,7 +37,7 @@ func parseCounters(text, driver string) (*Counters, error) {
 	}
 	if c.intel == nil && !c.known(stats) {
 		if err == nil {
-			err = missing(strings.TrimSpace("known counter "+ofDriver(driver)), text)
+			err = missing("known counter"+ofDriver(driver), text)
 		}
 		return nil, err
 	}
@@ -49,7 +48,7 @@ func ofDriver(driver string) string {
 	if driver == "" {
 		return ""
 	}
-	return fmt.Sprintf("of the driver %s", driver)
+	return " of the driver " + driver
 }
 
 func (c *Counters) known(stats []nic.Stat) bool {
@@ -58,15 +57,12 @@ func (c *Counters) known(stats []nic.Stat) bool {
 
 // Add adds the counters of the port.
 func (c *Counters) Add(s *metrics.Snapshot, iface string, classes metrics.Classes) {
-	// A table sums disjoint counters, so it must not meet those of another reading.
-	var own metrics.Snapshot
 	if c.table != nil {
-		c.table.Add(&own, iface, classes, c.stats)
+		c.table.Add(s, iface, classes, c.stats)
 	}
 	for _, p := range c.intel {
-		own.Add(p.family, metrics.Count(p.frames), metrics.Labels{Interface: iface, Priority: p.class})
+		s.Add(p.family, metrics.Count(p.frames), metrics.Labels{Interface: iface, Priority: p.class})
 	}
-	s.Merge(&own, nil)
 }
 
 // vportRDMA are the counters that nmlx5 keeps of RDMA traffic, each in a

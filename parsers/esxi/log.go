@@ -10,7 +10,7 @@ import (
 // A line is an event if it holds both the marker and the context. The numbers
 // after function names are line numbers, which change with each build.
 var logEvents = [...]struct{ event, marker, context string }{
-	{"unsupported_teaming", "pported team policy", "RDMA"}, // ESXi 8 spells it "Unspported"
+	{"unsupported_teaming", "team policy =", "pported team policy"}, // ESXi 8 spells it "Unspported"
 	{"no_rdma_device", "does not have a registered rdma device", ""},
 	{"bind_failed", "vmk_RDMACMBind() failed", ""},
 	{"listener_failed", "Failed to create listener", "RDTEnableRdma"},
