@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/roce-exporter/roce_exporter/internal/golden"
+	"github.com/roce-exporter/roce_exporter/internal/paste"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
@@ -79,6 +80,11 @@ func TestGolden(t *testing.T) {
 			in := section(t, path)
 			want := golden.Series(t, mustParse(t, in))
 			golden.File(t, strings.TrimSuffix(path, ".txt")+".prom", want)
+
+			pasted, err := paste.Parse([]paste.File{{Name: path, Data: []byte(golden.Read(t, path))}}, Formats(), paste.Options{})
+			if diff := cmp.Diff(want, golden.Series(t, pasted)); err != nil || diff != "" {
+				t.Errorf("the parse command differs (error %v):\n%s", err, diff)
+			}
 
 			var mangled []string
 			for line := range strings.Lines(in.Text) {
