@@ -128,6 +128,7 @@ func busy(t *traffic) {
 	}
 	// A lossy class drops under load by design.
 	t.rate(t.port("leaf1", "spine1"))[model.RxLossyDiscards] = 4
+	t.rate(t.port("leaf3", "esx3"))[model.TxLossyDiscards] = 2
 }
 
 func stick(t *traffic, host string) {
@@ -157,6 +158,8 @@ func slowReceiver(t *traffic) {
 	t.pause(nic.Peer, 0.35, 0.55)
 	t.state(nic).PCIeStalledPercent = 42
 	t.rate(nic)[model.PCIeStalledSeconds] = 0.9
+	// Now and then its application is late in posting receive buffers.
+	t.rate(nic)[model.NoReceiveBuffer], t.rate(t.nic("gpu1"))[model.RNRNAKs] = 0.05, 0.05
 	t.blame(SlowReceiver, nic)
 }
 
