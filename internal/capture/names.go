@@ -145,6 +145,8 @@ func isAlphanumeric(c byte) bool {
 // domainAfter matches the rest of a full name, but not the extension of a file.
 var domainAfter = regexp.MustCompile(`^(?:\.[A-Za-z][A-Za-z0-9-]*){2,}`)
 
+var hostBefore = regexp.MustCompile(`[A-Za-z0-9-]+\.$`)
+
 // in yields the start and end of each known name in a line.
 func (n *names) in(line string) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
@@ -153,6 +155,9 @@ func (n *names) in(line string) iter.Seq2[int, int] {
 				continue
 			}
 			if end := n.at(line, start); end > 0 {
+				if n.kindOf(line[start:end]) == domain {
+					start -= len(hostBefore.FindString(line[max(start-64, 0):start]))
+				}
 				if end += len(domainAfter.FindString(line[end:])); !yield(start, end) {
 					return
 				}

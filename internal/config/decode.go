@@ -37,10 +37,6 @@ func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag(
 // further in are reported and cost only their own key.
 func (d decoder) decode(v reflect.Value, n *yaml.Node, name string) bool {
 	n = resolve(n)
-	if n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str" {
-		d.add(d.at(n), "%s begins with !, which YAML takes for a tag; put the value in single quotes", name)
-		return false
-	}
 	switch target := v.Addr().Interface().(type) {
 	case located:
 		o := origin{at: d.at(n)}
@@ -76,6 +72,10 @@ func (d decoder) decode(v reflect.Value, n *yaml.Node, name string) bool {
 func (d decoder) scalar(s scalar, n *yaml.Node, name string) bool {
 	if n.Kind != yaml.ScalarNode {
 		d.add(d.at(n), "%s must be a single value; if it begins with [ or {, put it in single quotes", name)
+		return false
+	}
+	if n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str" {
+		d.add(d.at(n), "%s begins with !, which YAML takes for a tag; put the value in single quotes", name)
 		return false
 	}
 	value := n.Value

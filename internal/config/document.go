@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -51,7 +52,7 @@ func (d decoder) document(data []byte) (root *yaml.Node, ok bool) {
 	if !d.checkCharacters(text) {
 		return nil, false
 	}
-	stream := yaml.NewDecoder(strings.NewReader(text))
+	stream := yaml.NewDecoder(strings.NewReader(jsonAsYAML(text)))
 	for {
 		var doc yaml.Node
 		switch err := stream.Decode(&doc); {
@@ -72,6 +73,23 @@ func (d decoder) document(data []byte) (root *yaml.Node, ok bool) {
 			root = doc.Content[0]
 		}
 	}
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// jsonAsYAML rewrites, line for line, what the YAML library refuses in JSON:
+// the escape \/, surrogate pairs and tabs. Other text is returned as it is.
+func jsonAsYAML(text string) string {
+	if !strings.ContainsAny(text, "\\\t") || !json.Valid([]byte(text)) {
+		return text
+	}
+	return jsonString.ReplaceAllStringFunc(strings.ReplaceAll(text, "\t", " "), func(literal string) string {
+		var s string
+		if json.Unmarshal([]byte(literal), &s) != nil {
+			return literal
+		}
+		return strconv.Quote(s)
+	})
 }
 
 // checkCharacters finds what the YAML library reports without a line, or misreads.

@@ -186,10 +186,10 @@ func parseProtocol[T ~string](into *T, s string, choices []string) error {
 // environment, and $${, which is a literal ${. No other dollar sign is special.
 type secretText string
 
-var reference = regexp.MustCompile(`\$\$\{|\$\{(?:[A-Za-z_]\w*\})?`)
+var variable = regexp.MustCompile(`\$\$\{|\$\{(?:[A-Za-z_]\w*\})?`)
 
 func (t *secretText) parse(s string) (err error) {
-	*t = secretText(reference.ReplaceAllStringFunc(s, func(ref string) string {
+	*t = secretText(variable.ReplaceAllStringFunc(s, func(ref string) string {
 		switch ref {
 		case "$${":
 			return "${"
@@ -197,10 +197,10 @@ func (t *secretText) parse(s string) (err error) {
 			err = errors.New("has a ${ that is not of the form ${NAME}; write $${ for a literal ${")
 			return ""
 		}
-		variable := ref[2 : len(ref)-1]
-		value := os.Getenv(variable)
+		name := ref[2 : len(ref)-1]
+		value := os.Getenv(name)
 		if value == "" {
-			err = fmt.Errorf("needs the environment variable %s, which is unset or empty; set it, or write $${ for a literal ${", variable)
+			err = fmt.Errorf("needs the environment variable %s, which is unset or empty; set it, or write $${ for a literal ${", name)
 		}
 		return value
 	}))

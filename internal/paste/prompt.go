@@ -20,7 +20,7 @@ var (
 	likelyPrompt = regexp.MustCompile(`^(?:PS [^>]*>|[\w.@:~/-]*(?: +[~/]\S*)? *[#$>%❯]) *`)
 
 	// wrapper matches what only runs the real command.
-	wrapper = regexp.MustCompile(`^(?:sudo(?: -[EHnis]| -u \S+)* |time |ssh (?:-[pil] \S+ )*[\w.@:][\w.@:-]* |(?:/usr)?(?:/local)?/s?bin/)`)
+	wrapper = regexp.MustCompile(`^(?:sudo(?: -[EHnis]| -u \S+)* |time |[A-Z_]+=\S* |ssh (?:-[pil] \S+ )*[\w.@:][\w.@:-]* |(?:/usr)?(?:/local)?/s?bin/)`)
 	pager   = regexp.MustCompile(` ?\| ?(?:more|less|cat|no-more)$`)
 
 	// knownCommand matches the commands that are recognized with no prompt at all.

@@ -31,12 +31,18 @@ func sectionsOf(data []byte) ([]section, error) {
 	sections := make([]section, len(saved))
 	for i, s := range saved {
 		sections[i] = section{Section: parsers.Section{Command: s.Command, Text: s.Stdout}, line: s.Line}
-		if s.Status != 0 {
+		if failed(s.Entry) {
 			message, _, _ := strings.Cut(strings.TrimSpace(s.Stderr+"\n"+s.Stdout), "\n")
 			sections[i].failure = cmp.Or(message, fmt.Sprintf("exit status %d", s.Status))
 		}
 	}
 	return sections, err
+}
+
+// failed makes an exception for grep, which is used to read many files at once:
+// its status 2 means that one of them could not be read, and the others were.
+func failed(e capture.Entry) bool {
+	return e.Status != 0 && (e.Status != 2 || e.Stdout == "" || !strings.Contains(e.Command, "grep "))
 }
 
 // A splitter cuts pasted text at its prompts.

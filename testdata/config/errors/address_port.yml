@@ -1,0 +1,6 @@
+auths:
+  ssh: {username: monitor, password: hunter2}
+  v2: {community: hunter2}
+defaults: {platform: onyx, auth: ssh}
+targets:
+  - address: leaf1:65536 # error: has a wrong port

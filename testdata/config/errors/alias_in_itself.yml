@@ -1,0 +1,1 @@
+x-a: &a [*a] # error: or one contains itself

@@ -1,0 +1,3 @@
+auths:
+  a: # error: needs a username
+    password: hunter2

@@ -1,0 +1,4 @@
+auths:
+  a: # error: has both a community
+    username: u
+    community: hunter2

@@ -1,0 +1,2 @@
+defaults:
+  collectors: {lldb: false} # error: no platform has a collector "lldb"

@@ -1,0 +1,9 @@
+auths:
+  ssh: {username: monitor, password: hunter2}
+  v2: {community: hunter2}
+defaults: {platform: onyx, auth: ssh}
+targets:
+  - address: leaf1
+    platform: snmp
+    auth: v2
+    proxy_jump: {address: b} # error: proxy_jump carries SSH only

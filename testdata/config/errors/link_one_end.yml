@@ -1,0 +1,2 @@
+links:
+  - [{device: a, interface: x}] # error: a link needs two ends

@@ -1,0 +1,1 @@
+- address: leaf1 # error: the configuration must be a mapping

@@ -1,0 +1,3 @@
+auths:
+  a:
+    community: *hunter2 # error: an alias has no anchor

@@ -1,0 +1,2 @@
+auths:
+  a: hunter2 # error: auths.a must be a mapping

@@ -1,0 +1,3 @@
+auths:
+  a:
+    community: [hunter2] # error: community must be a single value

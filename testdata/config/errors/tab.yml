@@ -1,0 +1,2 @@
+auths:
+	a: {community: hunter2} # error: indent with spaces, not tabs

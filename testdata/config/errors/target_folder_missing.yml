@@ -1,0 +1,1 @@
+target_files: [none/*.yml] # error: none: no such file

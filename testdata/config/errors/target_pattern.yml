@@ -1,0 +1,1 @@
+target_files: ["[a"] # error: is not a valid pattern

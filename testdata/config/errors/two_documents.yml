@@ -1,0 +1,3 @@
+targets: []
+--- # error: a second YAML document
+targets: []
