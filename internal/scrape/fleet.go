@@ -16,9 +16,10 @@ type Opener func(config.Target, *slog.Logger) (Reader, error)
 
 // A Fleet is the set of targets of the current configuration.
 type Fleet struct {
-	open   Opener
-	local  *Target
-	logger *slog.Logger
+	open    Opener
+	local   *Target
+	logger  *slog.Logger
+	observe func(*Target, *Reading)
 
 	mu      sync.RWMutex
 	targets []*Target
@@ -31,6 +32,10 @@ type Fleet struct {
 func NewFleet(open Opener, local *Target, logger *slog.Logger) *Fleet {
 	return &Fleet{open: open, local: local, logger: logger}
 }
+
+// OnReading has each reading of a configured target passed to observe. Call it
+// before the first Apply.
+func (f *Fleet) OnReading(observe func(*Target, *Reading)) { f.observe = observe }
 
 // Apply makes c the current configuration, or fails and changes nothing. An
 // unchanged target keeps its connection, and a scrape under way ends normally.
@@ -59,6 +64,7 @@ func (f *Fleet) swap(c *config.Config) ([]*Target, error) {
 				return opened, fmt.Errorf("%s: %w", tc.Name, err)
 			}
 			t = NewTarget(tc, reader, logger)
+			t.observe = f.observe
 			opened = append(opened, t)
 		}
 		targets[i], byName[tc.Name] = t, t

@@ -65,6 +65,7 @@ type Target struct {
 	reader    Reader
 	logger    *slog.Logger
 	neighbors atomic.Pointer[neighbors]
+	observe   func(*Target, *Reading) // may be nil
 	life      context.Context
 	end       context.CancelFunc
 
@@ -121,6 +122,20 @@ func (t *Target) Read(ctx context.Context) *Reading {
 	}
 }
 
+// Settle reads until the target has no more slow facts to give, of which some
+// platforms read only a few in each scrape. It returns the last reading.
+func (t *Target) Settle(ctx context.Context) *Reading {
+	const mostReadings, mostTime = 16, 30 * time.Second
+	start, series := time.Now(), 0
+	for n := 1; ; n++ {
+		r := t.Read(ctx)
+		if r.Err != nil || r.Series <= series || n == mostReadings || time.Since(start) > mostTime {
+			return r
+		}
+		series = r.Series
+	}
+}
+
 // join returns the flight under way, or a new one. It is nil for a closed target.
 func (t *Target) join(timeout time.Duration) *flight {
 	t.mu.Lock()
@@ -147,6 +162,9 @@ func (t *Target) fly(f *flight, reader Reader, timeout time.Duration) {
 	}
 	t.complete(r)
 	f.reading = r
+	if t.observe != nil {
+		t.observe(t, r)
+	}
 
 	t.mu.Lock()
 	t.flight, t.last = nil, r.Status

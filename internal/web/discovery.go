@@ -15,7 +15,7 @@ type targetGroup struct {
 }
 
 func (s *server) discovery(w http.ResponseWriter, r *http.Request) {
-	groups := []targetGroup{}
+	var groups []targetGroup
 	for _, t := range s.Fleet.Targets() {
 		c := t.Config
 		g := newGroup(r, "/probe", c.Name)
@@ -28,6 +28,9 @@ func (s *server) discovery(w http.ResponseWriter, r *http.Request) {
 		}
 		groups = append(groups, g)
 	}
+	// An instance of its own, so that one job can also scrape /metrics at this address.
+	groups = append(groups, newGroup(r, "/fabric/metrics", r.Host+"/fabric"))
+
 	w.Header().Set("Content-Type", "application/json")
 	if err := json.NewEncoder(w).Encode(groups); err != nil {
 		s.Logger.Debug("sending the list of targets failed", "err", err)

@@ -44,6 +44,10 @@ func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
+func (s *server) fabricMetrics(w http.ResponseWriter, r *http.Request) {
+	s.expose(w, r, func(ctx context.Context) prometheus.Gatherer { return s.Diagnose(ctx).Snapshot() })
+}
+
 // expose serves what read gives within the scrape's deadline.
 func (s *server) expose(w http.ResponseWriter, r *http.Request, read func(context.Context) prometheus.Gatherer) {
 	ctx := r.Context()

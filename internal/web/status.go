@@ -1,38 +1,47 @@
 package web
 
 import (
-	"bytes"
-	_ "embed"
-	"html/template"
 	"net/http"
-	"time"
+	"slices"
 
-	"github.com/prometheus/common/version"
-
-	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/scrape"
 )
 
-//go:embed status.html
-var statusHTML string
-
-var statusTemplate = template.Must(template.New("status").Funcs(template.FuncMap{
-	"cure":  fault.CureOf,
-	"round": func(d time.Duration) time.Duration { return d.Round(time.Millisecond) },
-}).Parse(statusHTML))
-
 type statusPage struct {
-	Version   string
-	Simulated bool
-	Targets   []*scrape.Target
+	frame
+	Rows []statusRow
 }
 
+type statusRow struct {
+	Name, Platform, Link, State string
+	scrape.Status
+}
+
+// states are in the order in which the page lists them.
+var states = []string{"down", "partial", "up", "not read yet"}
+
+// status shows the last readings. It reads no device.
 func (s *server) status(w http.ResponseWriter, _ *http.Request) {
-	var page bytes.Buffer
-	if err := statusTemplate.Execute(&page, statusPage{version.Version, s.Simulated, s.Fleet.Targets()}); err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
+	page := statusPage{frame: s.frame("Targets")}
+	for _, t := range s.Fleet.Targets() {
+		page.Rows = append(page.Rows, newStatusRow(t, t.Config.Name, ""))
 	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_, _ = page.WriteTo(w)
+	if local := s.Fleet.Local(); local != nil {
+		page.Rows = append(page.Rows, newStatusRow(local, "this host", "metrics"))
+	}
+	slices.SortStableFunc(page.Rows, func(a, b statusRow) int { return slices.Index(states, a.State) - slices.Index(states, b.State) })
+	render(w, "status.html", page)
+}
+
+func newStatusRow(t *scrape.Target, name, link string) statusRow {
+	row := statusRow{Name: name, Platform: t.Config.Platform, Link: link, State: "up", Status: t.Status()}
+	switch {
+	case row.Start.IsZero():
+		row.State = "not read yet"
+	case row.Err != nil:
+		row.State = "down"
+	case len(row.FailedParts()) > 0:
+		row.State = "partial"
+	}
+	return row
 }

@@ -2,18 +2,22 @@
 package web
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/roce-exporter/roce_exporter/internal/diagnose"
 	"github.com/roce-exporter/roce_exporter/internal/scrape"
 )
 
 // Options are what the routes need.
 type Options struct {
 	Fleet *scrape.Fleet
+	// Diagnose gives the present diagnosis of the fabric.
+	Diagnose func(context.Context) diagnose.Result
 	// Own gathers the metrics of the exporter's process.
 	Own prometheus.Gatherer
 	// Reload rereads the configuration. If it is nil, /-/reload is refused.
@@ -35,6 +39,8 @@ func New(o Options) http.Handler {
 	mux.HandleFunc("GET /{$}", s.status)
 	mux.HandleFunc("GET /metrics", limit(s.metrics))
 	mux.HandleFunc("GET /probe", limit(s.probe))
+	mux.HandleFunc("GET /fabric", limit(s.fabricPage))
+	mux.HandleFunc("GET /fabric/metrics", limit(s.fabricMetrics))
 	mux.HandleFunc("GET /sd", s.discovery)
 	mux.HandleFunc("GET /-/healthy", say("Healthy."))
 	// The listener opens only after the configuration has loaded.

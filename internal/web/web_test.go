@@ -146,6 +146,7 @@ func TestDiscovery(t *testing.T) {
 			"__scrape_timeout__": "1s500ms", "__scrape_interval__": "1m30s",
 		}},
 		{self, map[string]string{"__metrics_path__": "/probe", "__param_target": "leaf2", "__scheme__": "https", "instance": "leaf2"}},
+		{self, map[string]string{"__metrics_path__": "/fabric/metrics", "__scheme__": "https", "instance": "exporter.example.net:14791/fabric"}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

@@ -1,0 +1,95 @@
+package fabric
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// The kinds of blind spot.
+const (
+	blindDown        = "target_down"
+	blindNoRates     = "no_rates"
+	blindCollector   = "collector_failing"
+	blindUnknown     = "unknown_neighbor"
+	blindUnmonitored = "unmonitored_neighbor"
+	blindCounters    = "missing_counters"
+	blindUnit        = "wrong_unit"
+)
+
+// BlindSpotKinds lists the kinds that a BlindSpot can have.
+func BlindSpotKinds() []string {
+	return []string{blindDown, blindNoRates, blindCollector, blindUnknown, blindUnmonitored, blindCounters, blindUnit}
+}
+
+// portGaps are the things that a port which is up may leave unseen.
+var portGaps = []struct {
+	kind, summary string
+	applies       func(*end) bool
+}{
+	{blindUnknown, "no neighbour is known on %s; turn LLDP on or add links to the configuration", func(e *end) bool { return e.far == nil }},
+	{blindUnmonitored, "the neighbour on %s is not a target", func(e *end) bool { return e.far != nil && e.far.node.device == nil }},
+	{blindCounters, "no pause counter is reported for %s", func(e *end) bool { return !e.countsPause() }},
+	{blindCounters, "neither end reports the time paused on %s, so pause is judged by frames", func(e *end) bool {
+		return e.countsPause() && !e.timesPause() && (e.far == nil || !e.far.timesPause())
+	}},
+	{blindCounters, "no discard counter is reported for %s", func(e *end) bool {
+		return !slices.ContainsFunc(slices.Concat(e.roceDiscards[:], e.allDiscards[:]), func(n number) bool { return n.known })
+	}},
+	{blindUnit, "%s reports over 100%% of the time paused, so the unit of that counter is wrong and it is left out", func(e *end) bool {
+		return slices.ContainsFunc(e.pauses, func(p pause) bool {
+			return max(p.rate[received].seconds.value, p.rate[sent].seconds.value) > implausibleRatio
+		})
+	}},
+}
+
+func (p *port) countsPause() bool { return len(p.pauses) > 0 || p.eitherFrames[received].known }
+
+func (p *port) timesPause() bool {
+	return slices.ContainsFunc(p.pauses, func(x pause) bool { return x.rate[received].seconds.known || x.rate[sent].seconds.known })
+}
+
+func blindSpots(t *topology) []BlindSpot {
+	spots := []BlindSpot{}
+	for _, n := range t.nodes {
+		d := n.device
+		add := func(kind string, ports []string, format string, args ...any) {
+			spots = append(spots, BlindSpot{kind, n.name, ports, fmt.Sprintf(format, args...)})
+		}
+		switch {
+		case d == nil:
+			continue
+		case d.up.is(0):
+			add(blindDown, nil, "it cannot be read (%s)", cmp.Or(d.failure, "the exporter does not answer"))
+			continue
+		case !d.judged():
+			add(blindNoRates, nil, "it has not given two readings in the window, or its counters were reset")
+			continue
+		}
+		if len(d.failing) > 0 {
+			add(blindCollector, nil, "collector %s fails", some(slices.Sorted(slices.Values(d.failing))))
+		}
+		if d.expectRDMA && !d.pairs.known && len(d.rdma) > 0 {
+			add(blindCounters, nil, "queue pairs are not reported, so a fall back to TCP may go unseen")
+		}
+		for _, gap := range portGaps {
+			var ports []string
+			for _, e := range n.ends {
+				// A bond has neither a neighbour nor counters of its own.
+				if (e.up.is(1) || !e.up.known && e.countsPause()) && gap.applies(e) && !n.isBond(e) {
+					ports = append(ports, e.name)
+				}
+			}
+			if len(ports) > 0 {
+				add(gap.kind, ports, gap.summary, some(ports))
+			}
+		}
+	}
+	kinds := BlindSpotKinds()
+	slices.SortStableFunc(spots, func(a, b BlindSpot) int { return slices.Index(kinds, a.Kind) - slices.Index(kinds, b.Kind) })
+	return spots
+}
+
+func (n *node) isBond(e *end) bool {
+	return n.isHost() && slices.ContainsFunc(n.ends, func(member *end) bool { return member.bond == e.name })
+}

@@ -1,0 +1,136 @@
+// Package fabric finds the faults of a fabric, and where each starts. It is
+// pure: rates, configuration and links in, findings out.
+//
+// Counters do not tell which egress queue an ingress port waits for, so every
+// finding says how sure it is, and a deadlock is only ever suspected.
+package fabric
+
+import (
+	"cmp"
+	"slices"
+)
+
+// The kinds of finding.
+const (
+	KindDeadlock    = "deadlock_suspected"
+	KindStorm       = "storm"
+	KindDiscards    = "discards"
+	KindRDMAOff     = "rdma_off"
+	KindMismatch    = "mismatch"
+	KindWrongClass  = "wrong_class"
+	KindECN         = "ecn_ineffective"
+	KindRetransmits = "retransmits"
+)
+
+const (
+	critical = "critical"
+	warning  = "warning"
+
+	high   = "high"
+	medium = "medium"
+	low    = "low"
+)
+
+// A Report is the result of a diagnosis. Its JSON form is a promise to users.
+type Report struct {
+	// Findings come worst first.
+	Findings   []Finding   `json:"findings"`
+	BlindSpots []BlindSpot `json:"blind_spots"`
+	// Devices counts those with rates to judge. With none, the report tells nothing.
+	Devices int `json:"devices"`
+	// Unread counts the other targets: those that are down or have no rates yet.
+	Unread int `json:"unread_devices"`
+	Map    Map `json:"-"`
+}
+
+// A Finding is one fault, at the place where it starts.
+type Finding struct {
+	Kind string `json:"kind"`
+	// Cause tells findings of one kind apart, as in "stuck_nic".
+	Cause      string   `json:"cause"`
+	Severity   string   `json:"severity"`
+	Confidence string   `json:"confidence"`
+	Device     string   `json:"device"`
+	Interface  string   `json:"interface"`
+	Priority   string   `json:"priority"`
+	Summary    string   `json:"summary"`
+	Evidence   []string `json:"evidence"`
+	NextStep   string   `json:"next_step"`
+	Victims    []Place  `json:"victims"`
+	// Tree holds the paused links of a storm, each before those that it holds up.
+	Tree []Hop `json:"-"`
+}
+
+// A Place is a port of a device. Either name is empty where it is not known.
+type Place struct {
+	Device    string `json:"device"`
+	Interface string `json:"interface"`
+}
+
+func (p Place) String() string {
+	switch {
+	case p.Device == "":
+		return "an unknown neighbour"
+	case p.Interface == "":
+		return p.Device
+	}
+	return p.Device + " " + p.Interface
+}
+
+// A Hop is one paused direction of a link.
+type Hop struct {
+	Depth   int
+	Pausing Place
+	Paused  Place
+	Amount  string // in words, since not every platform reports time
+}
+
+// A BlindSpot is something that the diagnosis could not see.
+type BlindSpot struct {
+	Kind       string   `json:"kind"`
+	Device     string   `json:"device"`
+	Interfaces []string `json:"interfaces,omitempty"`
+	Summary    string   `json:"summary"`
+}
+
+// Analyze diagnoses a fabric, in time that grows with the number of ports. It
+// does not change the devices.
+func Analyze(devices []*Device, links [][2]Place) Report {
+	t := newTopology(devices, links)
+	pauses := pauseGraphs(t)
+
+	r := Report{Findings: []Finding{}, BlindSpots: blindSpots(t)}
+	for _, g := range pauses {
+		r.Findings = append(r.Findings, g.storms()...)
+	}
+	r.Findings = append(r.Findings, mismatches(t)...)
+	r.Findings = append(r.Findings, pauseWithoutMarks(pauses)...)
+	for _, n := range t.nodes {
+		if n.device.judged() {
+			r.Devices++
+			r.Findings = append(r.Findings, slices.Concat(discards(n), rdmaOff(n), wrongClass(n), transportFindings(n))...)
+		} else if n.device != nil {
+			r.Unread++
+		}
+	}
+	for i := range r.Findings {
+		if r.Findings[i].Victims == nil {
+			r.Findings[i].Victims = []Place{} // a list in JSON, not null
+		}
+	}
+	slices.SortStableFunc(r.Findings, worstFirst)
+	r.Map = drawMap(t, pauses, r.Findings)
+	return r
+}
+
+var kindsWorstFirst = []string{KindDeadlock, KindStorm, KindDiscards, KindRDMAOff, KindMismatch, KindWrongClass, KindECN, KindRetransmits}
+
+func worstFirst(a, b Finding) int {
+	return cmp.Or(
+		cmp.Compare(a.Severity, b.Severity), // critical sorts before warning
+		cmp.Compare(slices.Index(kindsWorstFirst, a.Kind), slices.Index(kindsWorstFirst, b.Kind)),
+		cmp.Compare(len(b.Victims), len(a.Victims)),
+		cmp.Compare(a.Device, b.Device),
+		cmp.Compare(a.Interface, b.Interface),
+	)
+}

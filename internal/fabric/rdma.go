@@ -1,0 +1,170 @@
+package fabric
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+const (
+	// retransmitRate, for each second, matches the alert.
+	retransmitRate = 1
+	// realTraffic, in bytes a second, is more than keep-alives.
+	realTraffic = 1e6
+)
+
+func (d *Device) rdmaKeys() []rdmaKey {
+	return slices.SortedFunc(maps.Keys(d.rdma), func(a, b rdmaKey) int { return cmp.Or(cmp.Compare(a.device, b.device), cmp.Compare(a.port, b.port)) })
+}
+
+// carriers returns the ports under an interface: itself, or the members of a bond.
+func (n *node) carriers(iface string) []*end {
+	if members := filter(n.ends, func(e *end) bool { return iface != "" && e.bond == iface }); len(members) > 0 {
+		return members
+	}
+	return filter(n.ends, func(e *end) bool { return iface != "" && e.name == iface })
+}
+
+// rdmaOff gives one finding for a host, with every sign that it has.
+func rdmaOff(n *node) []Finding {
+	d := n.device
+	if !d.isHost {
+		return nil
+	}
+	f := Finding{Kind: KindRDMAOff, Severity: warning, Confidence: high, Device: n.name}
+	note := func(cause, next, format string, args ...any) {
+		f.Cause, f.NextStep = cmp.Or(f.Cause, cause), cmp.Or(f.NextStep, next)
+		f.Evidence = append(f.Evidence, fmt.Sprintf(format, args...))
+	}
+
+	var active, moving, downOnLiveLink = 0, false, false
+	for _, key := range d.rdmaKeys() {
+		p := d.rdma[key]
+		moving = moving || p.sentBytes.value+p.receivedBytes.value >= realTraffic
+		if p.up.is(1) {
+			active++
+		} else if p.up.known && slices.ContainsFunc(n.carriers(p.iface), func(e *end) bool { return e.up.is(1) }) {
+			downOnLiveLink, f.Interface = true, p.iface
+			note("device_down", "Check the RDMA driver and the host's kernel log.", "%s port %s is down, though the link of %s is up", key.device, key.port, p.iface)
+		}
+	}
+	inUse := moving || d.pairs.value > 0
+	noPort := active == 0 && len(d.failing) == 0
+	missed := d.expectRDMA && (d.pairs.is(0) || noPort)
+
+	// Teaming and DCB mode matter only where RDMA is wanted: other switches of
+	// the host may use any policy.
+	wanted := !inUse && (d.expectRDMA || len(d.logged) > 0)
+	if wanted {
+		for _, team := range d.teams {
+			note("teaming", "Change the teaming policy of the port group that carries RDMA to explicit failover.", "%s, a teaming policy that cannot carry RDMA", team)
+		}
+		for _, e := range n.ends {
+			if d.platform == "esxi" && e.up.is(1) && e.dcbMode != "" && e.dcbMode != "ieee" {
+				note("dcb_mode", "Set DCBX to IEEE mode on the NIC and the switch port: vSAN uses RDMA in no other.", "%s is in DCB mode %s, not ieee", e.name, e.dcbMode)
+			}
+		}
+	}
+	if len(d.logged) > 0 {
+		note("log_events", "Read the RDMA and RDT lines of vmkernel.log.", "vmkernel.log has new RDMA failures: %s", some(slices.Sorted(slices.Values(d.logged))))
+	}
+	if missed && noPort && !downOnLiveLink {
+		note("device_down", "Check the links, and that the RDMA driver is loaded.", "0 of its %d RDMA ports are active", len(d.rdma))
+	}
+	if missed && d.pairs.known {
+		note("no_queue_pairs", "Check that the application or vSAN is set to use RDMA. One host without it moves a whole vSAN cluster to TCP.", "it is expected to use RDMA and has %s connected queue pairs", amount(d.pairs.value))
+	}
+	if len(f.Evidence) == 0 {
+		return nil
+	}
+
+	f.Summary = fmt.Sprintf("RDMA is not in use on %s; its traffic may have fallen back to TCP.", n.name)
+	if inUse {
+		f.Summary, f.Confidence = fmt.Sprintf("RDMA is partly failing on %s, though some of it still works.", n.name), medium
+	}
+	if missed {
+		f.Severity = critical
+	} else if !d.pairs.known {
+		f.Confidence = medium
+	}
+	return []Finding{f}
+}
+
+// wrongClass finds RDMA traffic that does not arrive in the switch's RoCE class.
+func wrongClass(n *node) (findings []Finding) {
+	for _, key := range n.device.rdmaKeys() {
+		p := n.device.rdma[key]
+		carriers := filter(n.carriers(p.iface), func(e *end) bool { return !e.up.is(0) })
+		if p.sentBytes.value < realTraffic || len(carriers) == 0 ||
+			slices.ContainsFunc(carriers, func(e *end) bool { return e.far == nil || !e.far.node.seen() || !e.far.traffic(received).known }) {
+			continue
+		}
+		var inClass, outside, left number
+		for _, e := range carriers {
+			inClass.add(e.far.traffic(received).value)
+			if other := e.far.otherBytes[received]; other.known {
+				outside.add(other.value)
+			}
+			if e.roceBytes[sent].known && e.otherBytes[sent].known {
+				left.add(e.roceBytes[sent].value + e.otherBytes[sent].value)
+			}
+		}
+		// RDMA between two processes of one host is counted too, and never reaches the switch.
+		onWire := cmp.Or(left, outside)
+		if inClass.value >= idleShare*p.sentBytes.value || onWire.known && onWire.value < p.sentBytes.value/2 {
+			continue
+		}
+		far := carriers[0].far.place()
+		f := Finding{
+			Kind: KindWrongClass, Cause: "marking", Severity: warning, Confidence: high, Device: n.name, Interface: p.iface,
+			Summary: fmt.Sprintf("RDMA traffic from %s %s does not arrive in the lossless class of %s.", n.name, p.iface, far),
+			Evidence: []string{
+				fmt.Sprintf("%s sends %s of RDMA", key.device, bitRate(p.sentBytes.value)),
+				fmt.Sprintf("%s receives %s in the RoCE class", far, bitRate(inClass.value)),
+			},
+			NextStep: "Check the DSCP or PCP that the host puts on RoCE packets against what the switch trusts and maps.",
+		}
+		if !onWire.known {
+			f.Confidence = medium
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// transportFindings leaves packets out of sequence as evidence only: with
+// adaptive routing they are normal.
+func transportFindings(n *node) (findings []Finding) {
+	for _, key := range n.device.rdmaKeys() {
+		p := n.device.rdma[key]
+		at := Place{n.name, cmp.Or(p.iface, key.device)}
+		base := Finding{Severity: warning, Confidence: high, Device: at.Device, Interface: at.Interface}
+		if rate := p.cnpsIgnored.value; rate > 0 {
+			f := base
+			f.Kind, f.Cause, f.Summary = KindECN, "cnps_ignored", fmt.Sprintf("%s ignores CNPs, so it does not slow down under congestion.", at)
+			f.Evidence = []string{fmt.Sprintf("%s ignores %s CNPs a second", key.device, amount(rate))}
+			f.NextStep = "Turn congestion control on in the NIC for the RoCE priority."
+			findings = append(findings, f)
+		}
+		if rate := p.retransmits.value; rate > retransmitRate {
+			f := base
+			f.Kind, f.Cause, f.Summary = KindRetransmits, "loss", fmt.Sprintf("%s retransmits: its RDMA packets are lost or held up on the way.", at)
+			f.Evidence = []string{fmt.Sprintf("%s has %s retransmits and timeouts a second", key.device, amount(rate))}
+			f.NextStep = "Deal with any storm, discards or mismatch first. If there is none, look for link errors along the path."
+			if p.outOfSequence.value > 0 {
+				f.Evidence = append(f.Evidence, fmt.Sprintf("and %s sequence errors a second", amount(p.outOfSequence.value)))
+			}
+			for _, e := range n.carriers(p.iface) {
+				for _, side := range []*end{e, e.far} {
+					if side != nil && side.linkErrors.value > 0 {
+						f.Cause, f.NextStep = "link_errors", "Check the cable and the transceivers of this link."
+						f.Evidence = append(f.Evidence, fmt.Sprintf("%s has %s link errors a second", side.place(), amount(side.linkErrors.value)))
+					}
+				}
+			}
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}

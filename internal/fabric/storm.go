@@ -1,0 +1,115 @@
+package fabric
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// mostListed bounds the links that a finding's evidence spells out.
+const mostListed = 4
+
+// describe puts an origin and its tree into words.
+func describe(o *origin, priority int) Finding {
+	at := o.at.place()
+	f := Finding{Kind: KindStorm, Cause: o.cause, Severity: warning, Confidence: o.confidence, Device: at.Device, Interface: at.Interface, Priority: priorityLabel(priority)}
+	walkTree(&f, o)
+
+	roots := slices.SortedStableFunc(slices.Values(o.roots), func(a, b *edge) int { return byRatio(b, a) })
+	for _, e := range roots[:min(len(roots), mostListed)] {
+		f.Evidence = append(f.Evidence, fmt.Sprintf("%s pauses %s %s", e.to.place(), e.from.place(), e.measure))
+	}
+	if more := len(roots) - mostListed; more > 0 {
+		f.Evidence = append(f.Evidence, fmt.Sprintf("so do %d more ports", more))
+	}
+
+	switch o.cause {
+	case causeStuckNIC:
+		f.Summary = fmt.Sprintf("The NIC at %s is stuck: it pauses the switch and takes next to nothing.", at)
+		f.NextStep = fmt.Sprintf("Look at the host's kernel log and driver. To stop the storm now, shut %s.", cmp.Or(known(o.at.far), "its switch port"))
+		f.Evidence = append(f.Evidence, receiverEvidence(roots[0])...)
+	case causeSlowReceiver:
+		f.Summary = fmt.Sprintf("%s is a slow receiver: it takes traffic, but less than it is sent.", at)
+		f.NextStep = "Check the NIC's PCIe link width and speed, its NUMA placement, and the memory load of the host."
+		f.Evidence = append(f.Evidence, receiverEvidence(roots[0])...)
+	case causeCongested:
+		f.Summary = fmt.Sprintf("%s is congested: more traffic is bound for it than it can send.", at)
+		f.NextStep = "Look for many senders to one receiver, or flows hashed onto one link. ECN should slow the senders before PFC does: check its thresholds."
+		f.Evidence = append(f.Evidence, congestionEvidence(o)...)
+	case causeBeyond:
+		f.Summary = fmt.Sprintf("Pause starts at or beyond %s: it comes from %s, whose counters are not known.", at, o.at.far.place())
+		f.NextStep = "Read the pause counters of the neighbour, and add it as a target."
+	case causeSwitch:
+		f.Summary = fmt.Sprintf("%s pauses its neighbours, most at %s, though no port of it is seen to be paused or full.", at.Device, at.Interface)
+		f.NextStep = "Suspect bursts too short for counters, a buffer alpha or Xoff threshold that is too small, a port that was not read, or a fault of the switch."
+	case causeCycle:
+		names := make([]string, len(o.roots))
+		for i, e := range o.roots {
+			names[i] = e.from.place().String()
+		}
+		f.Kind = KindDeadlock
+		f.Summary = fmt.Sprintf("Stalled queues form a cycle that no stalled host explains: %s. Counters cannot prove a deadlock.", strings.Join(names, " → "))
+		f.NextStep = fmt.Sprintf("If it is still there at the next reading, shut %s for a moment to break the cycle. Then find the failed link or route that sends traffic down and up again, and turn the PFC watchdog on.", at)
+	}
+	return f
+}
+
+func known(e *end) string {
+	if e == nil {
+		return ""
+	}
+	return e.place().String()
+}
+
+// walkTree fills in the tree, the victims, and the severity of the worst link.
+func walkTree(f *Finding, o *origin) {
+	listed := map[*end]bool{nil: true, o.at: true}
+	var walk func(edges []*edge, depth int)
+	walk = func(edges []*edge, depth int) {
+		for _, e := range edges {
+			f.Tree = append(f.Tree, Hop{depth, e.to.place(), e.from.place(), e.measure.String()})
+			if e.stalled || e.ratio > stormRatio {
+				f.Severity = critical
+			}
+			for _, victim := range []*end{e.to, e.from} {
+				if !listed[victim] && victim.node.device != nil && victim.name != "" {
+					listed[victim], f.Victims = true, append(f.Victims, victim.place())
+				}
+			}
+			walk(e.children, depth+1)
+		}
+	}
+	walk(o.roots, 0)
+}
+
+func receiverEvidence(e *edge) (evidence []string) {
+	var v view
+	v.take(e.from, received, sent)
+	v.take(e.to, sent, received)
+	if v.traffic.known {
+		evidence = append(evidence, fmt.Sprintf("it receives %s of RoCE traffic", bitRate(v.traffic.value)))
+	}
+	if e.event != "" && e.timed && e.ratio >= activeRatio {
+		evidence = append(evidence, e.event)
+	}
+	if stalled := e.to.pcieStalled.value; stalled > 0 {
+		evidence = append(evidence, fmt.Sprintf("its PCIe transfers are stalled %s of the time", percent(stalled)))
+	}
+	return evidence
+}
+
+func congestionEvidence(o *origin) (evidence []string) {
+	e := o.at
+	if e.roceBytes[sent].known && e.speed.value > 0 {
+		total := e.roceBytes[sent].value + e.otherBytes[sent].value
+		evidence = append(evidence, fmt.Sprintf("%s sends %s, %s of its speed, towards %s and is not paused", e.name, bitRate(total), percent(min(total/e.speed.value, 1)), e.far.place()))
+	}
+	if e.marks.known {
+		evidence = append(evidence, fmt.Sprintf("it marks %s packets a second with ECN", amount(e.marks.value)))
+	}
+	if len(o.roots) == 0 {
+		evidence = append(evidence, "the switch pauses its neighbours, though another finding could explain that alone")
+	}
+	return evidence
+}
