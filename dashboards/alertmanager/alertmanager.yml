@@ -1,0 +1,32 @@
+# An example under which one storm pages once and names its origin. Add your own
+# pager and chat settings to the receivers.
+route:
+  receiver: tickets
+  group_by: [alertname, instance]
+  routes:
+    - matchers: [severity="none"]
+      receiver: nobody
+    # The wait gives the diagnosis time to name the origin. If it does not, the
+    # ports page by themselves, all in one notification.
+    - matchers: [alertname="RoCEPFCStorm"]
+      receiver: pager
+      group_by: [alertname]
+      group_wait: 1m
+    - matchers: [severity="critical"]
+      receiver: pager
+      group_by: [alertname]
+      group_wait: 10s
+
+inhibit_rules:
+  # Only ports that the diagnosis has tied to a paging origin are held back.
+  - source_matchers: [alertname=~"RoCEStormOrigin|RoCEDeadlockSuspected|RoCEStormVictim"]
+    target_matchers: [alertname=~"RoCEPFCStorm|RoCEPauseSustained|RoCEPauseFrameRateHigh|RoCENICStormWarning"]
+    equal: [instance, interface]
+  - source_matchers: [alertname="RoCEPFCStorm"]
+    target_matchers: [alertname=~"RoCEPauseSustained|RoCEPauseFrameRateHigh|RoCENICStormWarning"]
+    equal: [instance, interface]
+
+receivers:
+  - name: pager
+  - name: tickets
+  - name: nobody

@@ -1,0 +1,119 @@
+package generate
+
+import (
+	"fmt"
+
+	"github.com/roce-exporter/roce_exporter/metrics"
+)
+
+// This file has the panels that several dashboards show, each in its own scope.
+
+func one(expr string) []query { return []query{{expr: expr}} }
+
+func portGraph(title, about, unit string, queries ...query) panel {
+	return panel{title: title, about: about, unit: unit, queries: queries, links: []link{seriesLink()}}
+}
+
+func (p panel) withLimits(warn, bad float64) panel { p.warn, p.bad = warn, bad; return p }
+
+func mostPaused(s scope, title, about string, f metrics.Family) panel {
+	return panel{kind: number, title: title, about: about, unit: ratio, queries: one("max" + s.rate(f)), warn: sustainedRatio, bad: stormRatio}
+}
+
+// losslessDiscards selects what the discard alert watches.
+func losslessDiscards(s scope, window string) string {
+	return fmt.Sprintf("increase(%s[%s])\nor (increase(%s[%[2]s]) and on (%[4]s) %[5]s == 1)",
+		s.and(`class="roce"`).of(metrics.NoBufferDiscards), window, s.and(`class="all"`).of(metrics.NoBufferDiscards), port, s.recent(metrics.PFCEnabled))
+}
+
+// healthLine answers "is it healthy?" for the ports of a scope.
+func healthLine(s scope) []panel {
+	return []panel{
+		mostPaused(s, "Pauses its neighbour", "The highest share of time in which one port stops its neighbour. Over half is a storm.", metrics.PFCPauseSentSeconds),
+		mostPaused(s, "Is paused", "The highest share of time in which one port is stopped by its neighbour. Over half is a storm.", metrics.PFCPauseReceivedSeconds),
+		{
+			kind: number, title: "Lossless discards, 10 min", about: "Packets of the lossless class dropped for lack of buffer. Any is a fault.",
+			unit: count, bad: 1, queries: one("round(sum(" + losslessDiscards(s, "10m") + "))"),
+		},
+		{
+			kind: number, title: "Storm events, 10 min", about: "NIC pause storm errors and PFC watchdog firings.", unit: count, bad: 1,
+			queries: one(fmt.Sprintf("round(sum(increase(%s[10m]) or increase(%s[10m])))", s.and(`level="error"`).of(metrics.PauseStormEvents), s.of(metrics.PFCWatchdogStorms))),
+		},
+	}
+}
+
+// deviceHealth is healthLine with the state of the reading itself.
+func deviceHealth(device, ports scope) []panel {
+	return append([]panel{
+		{kind: number, title: "Not answering", about: "Targets that the exporter cannot read. Their ports are not watched.", unit: count, bad: 1, queries: one("sum(1 - " + device.of(metrics.Up) + ")")},
+		{
+			kind: number, title: "Failing collectors", about: "Parts of a reading that fail, so that some metrics are missing.", unit: count, warn: 1,
+			queries: one(fmt.Sprintf("sum(1 - %s and on (instance) %s == 1)", device.of(metrics.CollectorSuccess), device.of(metrics.Up))),
+		},
+	}, healthLine(ports)...)
+}
+
+func pauseSent(s scope) panel {
+	return portGraph("Pausing the neighbour", "Share of time in which a port stops its neighbour by PFC: its own buffer is full. A port that pauses while its device is not itself paused is an origin.",
+		ratio, s.pause(metrics.PFCPauseSentSeconds, port+", priority", "")).withLimits(sustainedRatio, stormRatio)
+}
+
+func pauseReceived(s scope) panel {
+	return portGraph("Paused by the neighbour", "Share of time in which a port may not send. The cause is at the neighbour or beyond it.",
+		ratio, s.pause(metrics.PFCPauseReceivedSeconds, port+", priority", "")).withLimits(sustainedRatio, stormRatio)
+}
+
+func pauseFrames(s scope) panel {
+	return portGraph("PFC frames", "Frames tell only that there is pause, not how much. Use them where the time paused is not reported.", packets,
+		s.pause(metrics.PFCPauseSentFrames, port+", priority", "sent"), s.pause(metrics.PFCPauseReceivedFrames, port+", priority", "received"))
+}
+
+func globalPause(s scope) panel {
+	return portGraph("Global pause frames", "802.3x pause halts every priority. With PFC in use there should be none.", packets,
+		s.pause(metrics.GlobalPauseSentFrames, port, "sent"), s.pause(metrics.GlobalPauseReceivedFrames, port, "received"))
+}
+
+func discards(s scope) panel {
+	return portGraph("No-buffer discards", "Packets dropped for lack of buffer. In class roce any is a fault; in a lossy class some are normal.", packets,
+		s.sums(metrics.NoBufferDiscards, port+", class, direction", "")).withLimits(0, anyEvent)
+}
+
+func ecnMarks(s scope) panel {
+	return portGraph("ECN marks", "Packets that this device marked. Plenty is normal on a busy fabric; pause without marks is not.", packets, s.sums(metrics.ECNMarkedPackets, port, ""))
+}
+
+func roceTraffic(s scope) panel {
+	s = s.and(`class="roce"`)
+	return portGraph("RoCE traffic", "Traffic in the lossless class. None at all can mean that RDMA is off or in the wrong class.", bitRate,
+		s.bits(metrics.QueueSentBytes, port, "sent"), s.bits(metrics.QueueReceivedBytes, port, "received"))
+}
+
+func linkErrors(s scope) panel {
+	return portGraph("Link errors", "Damaged frames and link flaps. They cause retransmits with no discard on any port.", perSecond,
+		s.sums(metrics.LinkErrors, port+", kind", ""), s.sums(metrics.LinkDownEvents, port, "link down"))
+}
+
+func bufferPeak(s scope) panel {
+	return portGraph("Peak buffer use", "The most buffer used since the device last cleared the peak. On some platforms it only ever rises.", size,
+		s.gauges(metrics.BufferMaxUsageBytes, port+", class, direction, scope", ""))
+}
+
+func pfcPriorities(s scope) panel {
+	return listOf("Priorities with PFC on", "Both ends of a link must list the same.", s.recent(metrics.PFCEnabled)+" == 1", port+", priority", "").withEmpty("none, or not reported")
+}
+
+func neighbours(s scope) panel {
+	return listOf("Neighbours", "The other end of each link, from LLDP or the configured links.", s.of(metrics.NeighborInfo), port+", neighbor, neighbor_interface, source", "").withLinks(rowLink("instance"))
+}
+
+func deviceVariables(deviceType, label string) []variable {
+	return []variable{
+		{name: "instance", label: label, query: fmt.Sprintf(`label_values(%s{device_type=%q}, instance)`, metrics.DeviceInfo, deviceType)},
+		{name: "interface", label: "Interface", query: fmt.Sprintf(`label_values(%s{instance="$instance"}, interface)`, metrics.InterfaceUp), many: true},
+	}
+}
+
+const (
+	oneDevice   scope = `instance="$instance"`
+	chosenPorts scope = `instance="$instance", interface=~"$interface"`
+)
