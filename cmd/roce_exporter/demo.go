@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/roce-exporter/roce_exporter/internal/diagnose"
+	"github.com/roce-exporter/roce_exporter/internal/sim"
+)
+
+func demoCommand(app *kingpin.Application) command {
+	clause := app.Command("demo", "Serve a simulated fabric, read over real SSH and SNMP on loopback.")
+	s := addServerFlags(clause, "127.0.0.1:"+defaultPort)
+	s.simulated, s.fabric.Window = true, readingsWindow
+	var names []string
+	for _, scenario := range sim.Scenarios() {
+		names = append(names, scenario.Name)
+	}
+	scenario := clause.Flag("scenario", "What happens in the fabric.").PlaceHolder("NAME").Enum(names...)
+
+	return command{clause, func(ctx context.Context, env environment) error {
+		dir, err := os.MkdirTemp("", program+"-demo-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		fabric, err := sim.Start(sim.Options{Scenario: *scenario})
+		if err != nil {
+			return err
+		}
+		defer fabric.Close()
+		if s.configFile, err = fabric.WriteConfig(dir); err != nil {
+			return err
+		}
+		env.logger.Warn("this fabric is simulated: no number comes from real hardware", "config_file", s.configFile)
+		return s.run(ctx, env.logger)
+	}}
+}
+
+// keepReading stands in for Prometheus, so that the pages have something to show
+// when they are first opened.
+func keepReading(ctx context.Context, monitor *diagnose.Monitor) {
+	for {
+		monitor.Result(ctx)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"runtime"
+	"strconv"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/roce-exporter/roce_exporter/collectors/linux"
+	"github.com/roce-exporter/roce_exporter/internal/config"
+	"github.com/roce-exporter/roce_exporter/internal/platform"
+	"github.com/roce-exporter/roce_exporter/internal/scrape"
+)
+
+// localFlags say how to read the host that the exporter runs on.
+type localFlags struct {
+	enabled bool
+	target  config.Target
+	local   linux.Local
+	devices config.Filter
+}
+
+func addLocalFlags(c *kingpin.CmdClause) *localFlags {
+	f := &localFlags{target: config.Target{Name: "localhost", Platform: "linux"}}
+	c.Flag("collector.local", "Export this host's NICs at /metrics (Linux only).").Default(strconv.FormatBool(runtime.GOOS == "linux")).BoolVar(&f.enabled)
+	c.Flag("path.sysfs", "Mount point of sysfs.").Default("/sys").StringVar(&f.local.SysfsPath)
+	c.Flag("collector.local.device-include", "RDMA devices to read, as a regular expression for the whole name.").PlaceHolder("REGEXP").StringVar(&f.devices.Include)
+	c.Flag("collector.local.device-exclude", "RDMA devices whose files are never opened.").PlaceHolder("REGEXP").StringVar(&f.devices.Exclude)
+	c.Flag("collector.local.interface-include", "Network interfaces to read.").PlaceHolder("REGEXP").StringVar(&f.target.Interfaces.Include)
+	c.Flag("collector.local.interface-exclude", "Network interfaces to leave alone.").PlaceHolder("REGEXP").StringVar(&f.target.Interfaces.Exclude)
+	c.Flag("collector.local.virtual-functions", "Read SR-IOV virtual functions too.").BoolVar(&f.local.VirtualFunctions)
+	c.Flag("collector.local.infiniband", "Read InfiniBand ports too.").BoolVar(&f.local.InfiniBand)
+	c.Flag("collector.local.disable", "A collector to turn off. Repeatable.").PlaceHolder("NAME").EnumsVar(&f.target.Disabled, linux.Parts()...)
+	addClassFlags(c, "collector.local.", &f.target.Classes)
+	c.Flag("collector.local.expect-rdma", "Treat having no connected queue pair as an incident.").BoolVar(&f.target.ExpectRDMA)
+	return f
+}
+
+// open returns the target that stands for this host, or nil if it is turned off.
+func (f *localFlags) open(logger *slog.Logger) (*scrape.Target, error) {
+	if !f.enabled {
+		return nil, nil
+	}
+	err := checkClasses(f.target.Classes)
+	if err != nil {
+		return nil, err
+	}
+	if f.local.KeepDevice, err = f.devices.Compile(); err != nil {
+		return nil, fmt.Errorf("--collector.local: device filter: %w", err)
+	}
+	logger = logger.With("target", f.target.Name)
+	reader, err := platform.OpenLocal(f.target, f.local, logger)
+	if err != nil {
+		return nil, fmt.Errorf("--collector.local: %w", err)
+	}
+	return scrape.NewTarget(f.target, reader, logger), nil
+}

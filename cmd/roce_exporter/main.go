@@ -1,0 +1,102 @@
+// Command roce_exporter exports the health of RoCE fabrics to Prometheus.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/promslog"
+	promslogflag "github.com/prometheus/common/promslog/flag"
+	"github.com/prometheus/common/version"
+)
+
+const (
+	program     = "roce_exporter"
+	defaultPort = "14791"
+
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// An environment is what a subcommand may use of the process.
+type environment struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	logger         *slog.Logger
+}
+
+// A command is a subcommand whose flags are declared, and what it does.
+type command struct {
+	clause *kingpin.CmdClause
+	run    func(context.Context, environment) error
+}
+
+// An exitError ends the process with its own status. Its cause may be nil.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e exitError) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.cause) }
+
+func main() {
+	if info, ok := debug.ReadBuildInfo(); ok && version.Version == "" {
+		version.Version = info.Main.Version
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// After the first signal, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], environment{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}))
+}
+
+func newApp(logging *promslog.Config) (*kingpin.Application, []command) {
+	app := kingpin.New(program, "Prometheus exporter for RoCE fabrics: PFC pause, ECN, CNPs, buffers and discards of switches, ESXi hosts and Linux NICs.")
+	app.Version(version.Print(program))
+	app.HelpFlag.Short('h')
+	promslogflag.AddFlags(app, logging)
+	return app, []command{
+		serveCommand(app),
+		demoCommand(app),
+		checkCommand(app),
+		parseCommand(app),
+		captureCommand(app),
+		diagnoseCommand(app),
+		dashboardsCommand(app),
+	}
+}
+
+func run(ctx context.Context, args []string, env environment) int {
+	logging := &promslog.Config{Writer: env.stderr}
+	app, commands := newApp(logging)
+	app.UsageWriter(env.stdout).ErrorWriter(env.stderr)
+	chosen, err := app.Parse(args)
+	if err != nil {
+		fmt.Fprintf(env.stderr, "%s: %v; try --help\n", program, err)
+		return exitUsage
+	}
+	env.logger = promslog.New(logging)
+
+	for _, c := range commands {
+		if c.clause.FullCommand() == chosen {
+			err = c.run(ctx, env)
+		}
+	}
+	status := 0
+	if exit, ok := errors.AsType[exitError](err); ok {
+		status, err = exit.status, exit.cause
+	} else if err != nil {
+		status = exitFailed
+	}
+	if err != nil {
+		fmt.Fprintf(env.stderr, "%s: %v\n", program, err)
+	}
+	return status
+}

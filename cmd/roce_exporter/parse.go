@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/roce-exporter/roce_exporter/internal/expose"
+	"github.com/roce-exporter/roce_exporter/internal/paste"
+	"github.com/roce-exporter/roce_exporter/internal/platform"
+)
+
+func parseCommand(app *kingpin.Application) command {
+	clause := app.Command("parse", "Print the metrics in saved or pasted device output.")
+	var o paste.Options
+	clause.Flag("format", "Format of the files. The default is to detect it.").PlaceHolder("NAME").StringVar(&o.Format)
+	clause.Flag("interface", "Interface, for output that does not name it.").PlaceHolder("NAME").StringVar(&o.Interface)
+	clause.Flag("driver", "NIC driver, for counters whose names do not tell it.").PlaceHolder("NAME").StringVar(&o.Driver)
+	addClassFlags(clause, "", &o.Classes)
+	paths := clause.Arg("file", "Files to read; - is standard input.").Required().Strings()
+
+	return command{clause, func(_ context.Context, env environment) error {
+		if err := checkClasses(o.Classes); err != nil {
+			return err
+		}
+		var files []paste.File
+		var errs []error
+		for _, path := range *paths {
+			if file, err := readFile(path, env.stdin); err != nil {
+				errs = append(errs, err)
+			} else {
+				files = append(files, file)
+			}
+		}
+		if len(files) > 0 {
+			s, err := paste.Parse(files, platform.Formats(), o)
+			errs = append(errs, err)
+			if s != nil {
+				errs = append(errs, expose.Text(env.stdout, s))
+			}
+		}
+		return errors.Join(errs...)
+	}}
+}
+
+// readFile reads just enough of an endless file for paste to refuse it.
+func readFile(path string, stdin io.Reader) (paste.File, error) {
+	name, r := "standard input", stdin
+	// kingpin hands a lone dash over as an empty argument.
+	if path != "-" && path != "" {
+		f, err := os.Open(path)
+		if err != nil {
+			return paste.File{}, err
+		}
+		defer f.Close()
+		name, r = path, f
+	}
+	data, err := io.ReadAll(io.LimitReader(r, paste.MaxSize+1))
+	if err != nil {
+		return paste.File{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return paste.File{Name: name, Data: data}, nil
+}

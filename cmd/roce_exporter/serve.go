@@ -1,0 +1,163 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
+	"github.com/prometheus/common/version"
+	toolkit "github.com/prometheus/exporter-toolkit/web"
+	"github.com/prometheus/exporter-toolkit/web/kingpinflag"
+
+	"github.com/roce-exporter/roce_exporter/internal/config"
+	"github.com/roce-exporter/roce_exporter/internal/diagnose"
+	"github.com/roce-exporter/roce_exporter/internal/platform"
+	"github.com/roce-exporter/roce_exporter/internal/scrape"
+	"github.com/roce-exporter/roce_exporter/internal/transport/ssh"
+	"github.com/roce-exporter/roce_exporter/internal/web"
+)
+
+// drainTime is how long scrapes in progress may go on after SIGTERM.
+const drainTime = 3 * time.Second
+
+// A server is what `serve` and `demo` have in common.
+type server struct {
+	listen      *toolkit.FlagConfig
+	lifecycle   bool
+	maxRequests int
+
+	configFile string
+	watch      time.Duration
+	local      *scrape.Target
+	simulated  bool
+	// fabric is the source of the diagnosis. Without a URL, it is the readings of the targets.
+	fabric diagnose.Prometheus
+}
+
+func addServerFlags(c *kingpin.CmdClause, address string) *server {
+	s := &server{listen: kingpinflag.AddFlags(c, address)}
+	c.Flag("web.enable-lifecycle", "Allow POST /-/reload.").BoolVar(&s.lifecycle)
+	c.Flag("web.max-requests", "Most scrapes in progress at once; further ones get 503. 0 is no limit.").Default("4096").IntVar(&s.maxRequests)
+	return s
+}
+
+func serveCommand(app *kingpin.Application) command {
+	clause := app.Command("serve", "Serve metrics. This is the default command.").Default()
+	s := addServerFlags(clause, ":"+defaultPort)
+	clause.Flag("config.file", "Configuration file with the targets. Without one, only this host is exported.").PlaceHolder("FILE").StringVar(&s.configFile)
+	clause.Flag("config.watch-interval", "How often to look for changes in the configuration and its target files. 0 is never.").Default("0s").DurationVar(&s.watch)
+	clause.Flag("fabric.prometheus-url", "Prometheus-compatible API from which /fabric diagnoses. The default is this exporter's own readings.").PlaceHolder("URL").StringVar(&s.fabric.URL)
+	clause.Flag("fabric.http-config-file", httpConfigHelp).PlaceHolder("FILE").StringVar(&s.fabric.HTTPConfigFile)
+	clause.Flag("fabric.selector", selectorHelp).PlaceHolder("MATCHERS").StringVar(&s.fabric.Selector)
+	clause.Flag("fabric.window", "Time over which /fabric takes rates. The default is 1m for own readings and 2m for Prometheus.").PlaceHolder("DURATION").DurationVar(&s.fabric.Window)
+	local := addLocalFlags(clause)
+
+	return command{clause, func(ctx context.Context, env environment) (err error) {
+		if s.local, err = local.open(env.logger); err != nil {
+			return err
+		}
+		return s.run(ctx, env.logger)
+	}}
+}
+
+func (s *server) run(ctx context.Context, logger *slog.Logger) error {
+	hangup := make(chan os.Signal, 1)
+	signal.Notify(hangup, syscall.SIGHUP)
+	defer signal.Stop(hangup)
+	if err := toolkit.Validate(*s.listen.WebConfigFile); err != nil {
+		return fmt.Errorf("--web.config.file: %w", err)
+	}
+
+	dialer := ssh.NewDialer(logger)
+	fleet := scrape.NewFleet(opener(platform.Transports{SSH: dialer}), s.local, logger)
+	defer fleet.Close()
+	source, err := s.fabricSource(fleet)
+	if err != nil {
+		return err
+	}
+	monitor := diagnose.NewMonitor(source, fleet.Links)
+	reloader, err := scrape.NewReloader(fleet, s.load, dialer.Reset, logger)
+	if err != nil {
+		return err
+	}
+	logger.Info("starting "+program, "version", version.Version, "targets", len(fleet.Targets()))
+
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	wg.Go(func() { reloader.Watch(ctx, hangup, s.watch) })
+	if s.simulated {
+		wg.Go(func() { keepReading(ctx, monitor) })
+	}
+
+	own := prometheus.NewRegistry()
+	own.MustRegister(reloader.Collectors()...)
+	own.MustRegister(versioncollector.NewCollector(program), collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	o := web.Options{Fleet: fleet, Diagnose: monitor.Result, Own: own, MaxRequests: s.maxRequests, Simulated: s.simulated, Logger: logger}
+	if s.lifecycle {
+		o.Reload = reloader.Reload
+	}
+	return s.serveHTTP(ctx, web.New(o), logger)
+}
+
+func (s *server) fabricSource(fleet *scrape.Fleet) (diagnose.Source, error) {
+	p := s.fabric
+	switch {
+	case p.Window != 0 && p.Window < time.Second:
+		return nil, errors.New("--fabric.window must be at least 1s")
+	case p.URL != "":
+		p.Window = cmp.Or(p.Window, prometheusWindow)
+		return p.Source()
+	case p.Selector != "" || p.HTTPConfigFile != "":
+		return nil, errors.New("--fabric.selector and --fabric.http-config-file need --fabric.prometheus-url")
+	}
+	return diagnose.NewReadings(fleet, cmp.Or(p.Window, time.Minute)).Devices, nil
+}
+
+func (s *server) load() (*config.Config, error) {
+	if s.configFile == "" {
+		return new(config.Config), nil
+	}
+	return loadConfig(s.configFile)
+}
+
+// serveHTTP serves until ctx ends, and then gives scrapes a moment to finish.
+func (s *server) serveHTTP(ctx context.Context, handler http.Handler, logger *slog.Logger) error {
+	srv := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       5 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
+	}
+	defer srv.Close()
+	ended := make(chan error, 1)
+	go func() { ended <- toolkit.ListenAndServe(srv, s.listen, logger) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+	}
+
+	logger.Info("stopping")
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	if err := srv.Shutdown(drain); err != nil {
+		logger.Info("breaking off the scrapes still in progress")
+	}
+	<-ended
+	return nil
+}

@@ -1,0 +1,143 @@
+package platform
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/roce-exporter/roce_exporter/collectors"
+	"github.com/roce-exporter/roce_exporter/collectors/linux"
+	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/config"
+	"github.com/roce-exporter/roce_exporter/internal/transport/batch"
+	"github.com/roce-exporter/roce_exporter/internal/transport/cli"
+	snmpclient "github.com/roce-exporter/roce_exporter/internal/transport/snmp"
+	"github.com/roce-exporter/roce_exporter/internal/transport/ssh"
+)
+
+// A Reader is a collector together with the transport that it talks through.
+type Reader struct {
+	collector
+	commands func() uint64
+	close    func()
+}
+
+// Commands counts the commands and requests sent so far.
+func (r *Reader) Commands() uint64 { return r.commands() }
+
+// Close drops the connection.
+func (r *Reader) Close() { r.close() }
+
+// Transports holds what the readers of all targets share.
+type Transports struct {
+	SSH *ssh.Dialer
+	// TapRunner and TapWalker, if set, come between a collector and its transport.
+	TapRunner func(device.Runner) device.Runner
+	TapWalker func(device.Walker) device.Walker
+}
+
+type opener func(Transports, config.Target, collectors.Options) *Reader
+
+// Open returns the reader of a target. It connects at its first reading.
+func (tr Transports) Open(t config.Target, logger *slog.Logger) (*Reader, error) {
+	i := slices.IndexFunc(table, func(p platform) bool { return p.name == t.Platform })
+	if i < 0 {
+		return nil, fmt.Errorf("unknown platform %q", t.Platform)
+	}
+	o, err := options(t, logger)
+	if err != nil {
+		return nil, err
+	}
+	return table[i].open(tr, t, o), nil
+}
+
+// OpenLocal returns the reader of this host.
+func OpenLocal(t config.Target, l linux.Local, logger *slog.Logger) (*Reader, error) {
+	o, err := options(t, logger)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{linux.NewLocal(o, l), func() uint64 { return 0 }, func() {}}, nil
+}
+
+func options(t config.Target, logger *slog.Logger) (collectors.Options, error) {
+	keep, err := t.Interfaces.Compile()
+	if err != nil {
+		return collectors.Options{}, fmt.Errorf("interface filter: %w", err)
+	}
+	return collectors.Options{
+		Classes:       t.Classes,
+		KeepInterface: keep,
+		Disabled:      t.Disabled,
+		AllQueues:     t.AllQueues,
+		SlowInterval:  t.SlowInterval,
+		Logger:        logger,
+	}, nil
+}
+
+// overShell is for devices whose SSH server runs a POSIX shell.
+func overShell[C collector](build func(device.Runner, collectors.Options) C, lockout time.Duration) opener {
+	return func(tr Transports, t config.Target, o collectors.Options) *Reader {
+		client := tr.SSH.Client(t, ssh.Options{Lockout: lockout})
+		runner := &countingRunner{Runner: tr.tap(batch.New(client.Exec))}
+		return &Reader{build(runner, o), runner.count, func() { client.Close() }}
+	}
+}
+
+func overOnyxCLI[C collector](build func(device.Runner, collectors.Options) C) opener {
+	return func(tr Transports, t config.Target, o collectors.Options) *Reader {
+		var enablePassword func() (string, error)
+		if t.Auth.EnablePassword.IsSet() {
+			enablePassword = t.Auth.EnablePassword.Reveal
+		}
+		client := tr.SSH.Client(t, ssh.Options{})
+		session := cli.NewOnyx(client.Shell, enablePassword)
+		runner := &countingRunner{Runner: tr.tap(session)}
+		return &Reader{build(promptRunner{runner, session.Hostname}, o), runner.count, func() {
+			session.Close()
+			client.Close()
+		}}
+	}
+}
+
+func overSNMP[C collector](build func(device.Walker, collectors.Options) C) opener {
+	return func(tr Transports, t config.Target, o collectors.Options) *Reader {
+		client := snmpclient.New(t)
+		var walker device.Walker = client
+		if tr.TapWalker != nil {
+			walker = tr.TapWalker(walker)
+		}
+		return &Reader{build(walker, o), client.Requests, func() { client.Close() }}
+	}
+}
+
+func (tr Transports) tap(r device.Runner) device.Runner {
+	if tr.TapRunner == nil {
+		return r
+	}
+	return tr.TapRunner(r)
+}
+
+// A countingRunner counts the commands that the device answered.
+type countingRunner struct {
+	device.Runner
+	n uint64
+}
+
+func (c *countingRunner) Run(ctx context.Context, commands ...string) ([]device.Reply, error) {
+	replies, err := c.Runner.Run(ctx, commands...)
+	c.n += uint64(len(replies))
+	return replies, err
+}
+
+func (c *countingRunner) count() uint64 { return c.n }
+
+// A promptRunner also knows the host name that the device's prompt shows.
+type promptRunner struct {
+	device.Runner
+	hostname func() string
+}
+
+func (p promptRunner) Hostname() string { return p.hostname() }
