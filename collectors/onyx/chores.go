@@ -48,7 +48,8 @@ func (r *reading) wants(ch *chore) bool {
 func (r *reading) doChores(ctx context.Context) {
 	r.doOverdueChore(ctx)
 	for _, ch := range r.chores {
-		for r.wants(ch) && r.fits(cmp.Or(ch.pace, r.portPace)) {
+		// If the switch has just become slow, only the pace of the ports shows it yet.
+		for r.wants(ch) && r.fits(max(ch.pace, r.portPace)) {
 			if r.doChore(ctx, ch) != nil {
 				break
 			}

@@ -142,6 +142,7 @@ func (rd *round) readAll(ctx context.Context) {
 	case len(blocks) > 1:
 		form.works = true
 		form.pace.observe(time.Since(start), nil)
+		rd.portPace = min(rd.portPace, form.pace)
 	case form.works:
 		*form = allPortsForm{} // RoCE may have been turned off
 	case errors.Is(err, parser.ErrInterrupted):

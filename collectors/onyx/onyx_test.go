@@ -143,7 +143,7 @@ func TestSlowSwitch(t *testing.T) {
 							t.Fatalf("scrape %d: %s starves", n, port)
 						}
 					}
-					if n > 6 && pausing > 0 && !(slices.Contains(f.pausing, s.ports[0]) && slices.Contains(f.pausing, s.ports[1])) {
+					if n > 6 && pausing > 0 && (!slices.Contains(f.pausing, s.ports[0]) || !slices.Contains(f.pausing, s.ports[1])) {
 						t.Errorf("scrape %d began with %v", n, s.ports[:2])
 					}
 					links += f.count(linkCommand)

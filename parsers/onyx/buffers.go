@@ -37,7 +37,7 @@ func ParseBuffers(text string) ([]Buffers, error) { return buffersOf(text, "") }
 func buffersOf(text, unnamed string) ([]Buffers, error) {
 	var found []Buffers
 	var errs problems
-	clean, err := withoutLogs(text)
+	clean, err := withoutLogs(text, beginsBufferLine)
 	errs.add(err)
 	open := Buffers{Interface: unnamed}
 	finish := func(next string) {
@@ -77,6 +77,12 @@ func buffersOf(text, unnamed string) ([]Buffers, error) {
 
 func isBufferRow(line string) bool {
 	return strings.HasPrefix(line, groupPrefix) || strings.HasPrefix(line, trafficPrefix)
+}
+
+func beginsBufferLine(line string) bool {
+	name, rest := cutCounter(strings.TrimSpace(line))
+	return rest != "" && (strings.HasPrefix(name, "iPort.") || strings.HasPrefix(name, "ePort.")) ||
+		isDigits(name) && isNumbered(rest, groupPrefix)
 }
 
 // isNumbered accepts the indexes 0 to 7. Higher ones serve control traffic.

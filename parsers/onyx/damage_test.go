@@ -54,6 +54,19 @@ func TestLogMessageAtEveryByteGivesNoWrongValue(t *testing.T) {
 	}
 }
 
+func TestLogMessageBetweenRowsCostsNothing(t *testing.T) {
+	for name, row := range map[string]string{
+		"counters_roce": "    368148", "status": "Eth1/7/3", "lldp": "Eth1/12", "version": "Build ID",
+		"buffers_details": "  iPort.pg1", "interfaces": "    105",
+	} {
+		text := fixture(t, name)
+		logged := strings.Replace(text, "\n"+row, "\nMar  3 08:42:24 portd[4120]: saved\n"+row, 1)
+		if logged == text || series(t, logged) != series(t, text) {
+			t.Errorf("%s changed", name)
+		}
+	}
+}
+
 func TestCutOutputGivesNoWrongValue(t *testing.T) {
 	for _, name := range []string{"counters_roce", "status", "buffers_details"} {
 		text := fixture(t, name)

@@ -34,7 +34,7 @@ func ParseLinks(text string) ([]Link, error) { return linksOf(text, "") }
 
 func linksOf(text, unnamed string) ([]Link, error) {
 	var errs problems
-	clean, logged := withoutLogs(text)
+	clean, logged := withoutLogs(text, beginsLinkLine)
 	errs.add(logged)
 	blocks, _ := scanBlocks(clean, linkTable, unnamed)
 	links := make([]Link, 0, len(blocks))
@@ -54,6 +54,12 @@ func linksOf(text, unnamed string) ([]Link, error) {
 		errs.addf("no Ethernet port in %s", excerpt(text))
 	}
 	return links, errs.err()
+}
+
+func beginsLinkLine(line string) bool {
+	number, label := cutCounter(strings.TrimSpace(line))
+	isSetting := strings.Index(strings.TrimSpace(line), ":") > 0 && !isDigits(number[:1])
+	return beginsRow(line) || strings.HasPrefix(line, "  ") && (isSetting || isDigits(number) && label != "")
 }
 
 func (l *Link) readSettings() {

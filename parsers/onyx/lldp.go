@@ -30,7 +30,7 @@ func ParseNeighbors(text string) ([]Neighbor, error) {
 	var recognized, inTable bool
 	nameColumn := 0
 	index := make(map[string]int)
-	clean, err := withoutLogs(text)
+	clean, err := withoutLogs(text, beginsRow)
 	errs.add(err)
 	for line := range lines(clean) {
 		port, rest, isRow := cutPort(line)

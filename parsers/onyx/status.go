@@ -30,7 +30,7 @@ func ParseStatus(text string) ([]Port, error) {
 	var ports []Port
 	var errs problems
 	var header *statusColumns
-	clean, err := withoutLogs(text)
+	clean, err := withoutLogs(text, beginsRow)
 	errs.add(err)
 	for line := range lines(clean) {
 		name, rest, isRow := cutPort(line)

@@ -23,51 +23,65 @@ func lines(text string) iter.Seq2[string, int] {
 	}
 }
 
-// withoutLogs removes each log message together with the line before and the
-// line after it, which may be the halves of one that it cut in two. It serves
-// formats with free text, where half a line can pass for a whole one.
-func withoutLogs(text string) (string, error) {
-	if !hasLog(text) {
+// withoutLogs removes log messages. Unless one clearly stands between two lines,
+// the line before and the line after go with it, since they may be the halves of
+// one that it cut in two, and in free text half a line can pass for a whole one.
+// begins reports whether a line begins as those of the format do.
+func withoutLogs(text string, begins func(line string) bool) (string, error) {
+	if findLog(text) < 0 {
 		return text, nil
 	}
 	var kept []string
-	var lastKept, afterLog bool
+	var err error
+	var lastKept, afterLog, glued bool
 	for line := range strings.Lines(text) {
-		switch {
+		switch at := findLog(line); {
 		case strings.TrimSpace(line) == "":
-		case hasLog(line):
+		case at >= 0:
+			afterLog = true
+			if strings.TrimSpace(line[:at]) != "" {
+				glued, lastKept, err = true, false, ErrInterrupted
+			}
+		case afterLog && (glued || !begins(line)):
 			if lastKept {
 				kept = kept[:len(kept)-1]
 			}
-			lastKept, afterLog = false, true
-		case afterLog:
-			afterLog = false
+			lastKept, afterLog, glued, err = false, false, false, ErrInterrupted
 		default:
-			kept, lastKept = append(kept, line), true
+			kept, lastKept, afterLog = append(kept, line), true, false
 		}
 	}
-	return strings.Join(kept, ""), ErrInterrupted
+	return strings.Join(kept, ""), err
 }
 
-// hasLog looks for "Mar 31 08:42:24" or "2025-03-31T08:42:24", and after it for
-// the colon that ends a program's name. A date in a description has none.
-func hasLog(text string) bool {
+// beginsRow is for tables that have a port in their first column.
+func beginsRow(line string) bool {
+	_, _, ok := cutPort(line)
+	return ok
+}
+
+// findLog returns where a log message begins, or -1. It looks for
+// "Mar 31 08:42:24" or "2025-03-31T08:42:24", and after that for the colon that
+// ends a program's name, which a date in a description lacks.
+func findLog(text string) int {
 	for at := 0; ; at++ {
 		i := strings.IndexByte(text[at:], ':')
 		if i < 0 {
-			return false
+			return -1
 		}
 		at += i
 		if at < 9 || at+6 > len(text) || text[at+3] != ':' ||
 			!isDigits(text[at-2:at]) || !isDigits(text[at+1:at+3]) || !isDigits(text[at+4:at+6]) {
 			continue
 		}
-		date := text[at-9 : at-2]
-		if date[6] == 'T' && date[3] == '-' || date[6] == ' ' && isDigits(date[5:6]) && hasMonth(date) {
-			rest, _, _ := strings.Cut(text[at+6:min(len(text), at+200)], "\n")
-			if strings.Contains(rest, ": ") {
-				return true
-			}
+		if rest, _, _ := strings.Cut(text[at+6:min(len(text), at+200)], "\n"); !strings.Contains(rest, ": ") {
+			continue
+		}
+		switch date := text[at-9 : at-2]; {
+		case date[6] == 'T' && date[3] == '-':
+			return max(0, at-len("2025-03-31T08"))
+		case date[6] == ' ' && isDigits(date[5:6]) && hasMonth(date):
+			return at - len("Mar 31 08")
 		}
 	}
 }

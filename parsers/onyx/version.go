@@ -10,7 +10,7 @@ import (
 // ParseVersion returns the release that `show version` names.
 func ParseVersion(text string) (string, error) {
 	var errs problems
-	clean, err := withoutLogs(text)
+	clean, err := withoutLogs(text, func(line string) bool { return strings.Contains(line, ": ") })
 	for line := range lines(clean) {
 		if release := releaseOf(line); release != "" {
 			return strings.Clone(release), nil
