@@ -7,11 +7,7 @@ import (
 
 // Every command that `platform: linux` sends. Paths are those of sysfs.go.
 
-const (
-	unameCommand = "uname -snr"
-	// Many systems leave the sbin folders out of an ordinary user's PATH.
-	withSbin = "PATH=$PATH:/usr/sbin:/sbin "
-)
+const unameCommand = "uname -snr"
 
 // listCommand prints the paths that match the patterns, and each pattern that matches nothing.
 func listCommand(patterns []string) string { return `printf '%s\n' ` + absolute(patterns) }
@@ -23,23 +19,21 @@ func absolute(paths []string) string { return "/sys/" + strings.Join(paths, " /s
 
 // countersCommand reads a port's hardware counters by netlink, or else from the given files.
 func countersCommand(device, port string, files []string) string {
-	command := withSbin + "rdma statistic show link " + device + "/" + port
+	command := "rdma statistic show link " + device + "/" + port
 	if len(files) > 0 {
 		command += " 2>/dev/null || " + readCommand(files)
 	}
 	return command
 }
 
-func queuePairsCommand(device string) string { return withSbin + "rdma resource show " + device }
+func queuePairsCommand(device string) string { return "rdma resource show " + device }
 
-func statisticsCommand(iface string) string { return withSbin + "ethtool -S " + iface }
+func statisticsCommand(iface string) string { return "ethtool -S " + iface }
 
-func pauseCommand(iface string) string { return withSbin + "ethtool -a " + iface }
+func pauseCommand(iface string) string { return "ethtool -a " + iface }
 
 // dcbCommand shows one of dcbObjects.
-func dcbCommand(object, iface string) string {
-	return withSbin + "dcb " + object + " show dev " + iface
-}
+func dcbCommand(object, iface string) string { return "dcb " + object + " show dev " + iface }
 
 var dcbObjects = []string{"pfc", "ets", "app", "dcbx"}
 

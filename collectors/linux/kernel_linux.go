@@ -17,7 +17,7 @@ import (
 
 // maxQueuePairsByState bounds the cost of telling states apart, which on mlx5
 // is a firmware command for each queue pair.
-const maxQueuePairsByState = 256
+const maxQueuePairsByState = 64
 
 type systemCalls struct {
 	// rdmaNetlink is off where sysfs may describe other devices than this kernel's.

@@ -65,7 +65,7 @@ type Collector struct {
 
 // New returns a Collector for the host behind a Runner with a POSIX shell.
 func New(r device.Runner, o collectors.Options) *Collector {
-	c := newCollector(&remote{runner: r, resting: map[subject]time.Time{}}, o, Local{})
+	c := newCollector(&remote{runner: r, resting: map[subject]rest{}}, o, Local{})
 	c.keepLayout = c.options.SlowInterval
 	return c
 }
@@ -98,14 +98,13 @@ func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collect
 			WithCure("pass --no-collector.local, and name the devices to read in --config.file")
 	}
 	start := time.Now()
-	surveyed := c.layout.Due()
-	if surveyed {
+	if c.layout.Due() {
 		if err := c.survey(ctx); err != nil {
 			return nil, err
 		}
 	}
 	r := &reading{Collector: c, snapshot: s, errs: map[string][]error{}, remarks: map[remark]bool{}}
-	if err := r.run(ctx, !surveyed); err != nil {
+	if err := r.run(ctx); err != nil {
 		// The host may come back from a reboot with other devices and settings.
 		c.expire()
 		if r.series == 0 {
@@ -141,7 +140,7 @@ func (c *Collector) survey(ctx context.Context) error {
 	default:
 		c.identity.Fail(a.uname.err, time.Since(start), c.options.SlowInterval)
 	}
-	v := survey{host: c.host, local: c.local, keepInterface: c.options.KeepInterface}
+	v := survey{host: c.host, local: c.local, keepInterface: c.options.KeepInterface, earlier: c.layout.Value}
 	found, err := v.run(ctx, a.paths)
 	if err != nil {
 		return err

@@ -30,12 +30,10 @@ type reading struct {
 }
 
 // run asks for everything in one round. Its error is that of the host as a whole.
-func (r *reading) run(ctx context.Context, checkLayout bool) error {
+func (r *reading) run(ctx context.Context) error {
 	found := r.layout.Value
-	queries := make([]query, 1, 1+len(found.devices)+len(found.nics))
-	if checkLayout {
-		queries[0].patterns = rootPatterns
-	}
+	// The list shows a new device, and tells a dead host from a device that hangs.
+	queries := []query{{patterns: rootPatterns}}
 	// RDMA comes first because ethtool is the likelier to hang.
 	for _, d := range found.devices {
 		queries = append(queries, r.askDevice(d))
@@ -47,7 +45,7 @@ func (r *reading) run(ctx context.Context, checkLayout bool) error {
 	if answers[0].err != nil {
 		return answers[0].err
 	}
-	if checkLayout && !slices.Equal(answers[0].paths, found.roots) {
+	if !slices.Equal(answers[0].paths, found.roots) {
 		r.layout.Expire()
 	}
 	for i, d := range found.devices {

@@ -14,15 +14,18 @@ import (
 	parser "github.com/roce-exporter/roce_exporter/parsers/linux"
 )
 
-// hungRest is how long a subject is left alone after one of its commands
-// outlasted a scrape. Each try may leave a stuck process on the host.
-const hungRest = 10 * time.Minute
+// A rest is the time for which a subject is left alone after one of its commands
+// outlasted a scrape. The host may only have been slow, so it starts short; each
+// try may leave a stuck process there, so it doubles.
+type rest struct {
+	length time.Duration
+	until  time.Time
+}
 
 // remote is a host behind a shell.
 type remote struct {
-	runner device.Runner
-	// resting holds when each subject that hung is next asked.
-	resting map[subject]time.Time
+	runner  device.Runner
+	resting map[subject]rest
 }
 
 // A step is a command and what to do with its reply.
@@ -32,7 +35,7 @@ type step struct {
 }
 
 func (r *remote) ask(ctx context.Context, queries []query) ([]answer, error) {
-	maps.DeleteFunc(r.resting, func(_ subject, until time.Time) bool { return !time.Now().Before(until) })
+	maps.DeleteFunc(r.resting, func(_ subject, last rest) bool { return time.Since(last.until) > lastWait })
 	answers := make([]answer, len(queries))
 	var (
 		steps    []step
@@ -40,7 +43,7 @@ func (r *remote) ask(ctx context.Context, queries []query) ([]answer, error) {
 		owners   []int
 	)
 	for i, q := range queries {
-		if _, ok := r.resting[q.subject]; ok {
+		if time.Now().Before(r.resting[q.subject].until) {
 			answers[i].err = hung(q.subject)
 			continue
 		}
@@ -61,10 +64,11 @@ func (r *remote) ask(ctx context.Context, queries []query) ([]answer, error) {
 			answers[owners[i]] = answer{err: err}
 		}
 	}
-	// Only a host that answered and then fell silent for a while points at one subject.
-	if n := len(replies); n > 0 && n < len(steps) && fault.ReasonOf(err) == fault.Timeout && time.Since(start) > time.Second {
+	// A deadline that was nearly spent beforehand points at no subject.
+	if n := len(replies); n < len(steps) && fault.ReasonOf(err) == fault.Timeout && time.Since(start) > time.Second {
 		if s := queries[owners[n]].subject; s != (subject{}) {
-			r.resting[s] = time.Now().Add(hungRest)
+			length := min(max(2*r.resting[s].length, firstWait), lastWait)
+			r.resting[s] = rest{length, time.Now().Add(length)}
 			answers[owners[n]].err = hung(s)
 		}
 	}
@@ -180,6 +184,6 @@ func listed(text string) (paths []string) {
 }
 
 func hung(s subject) error {
-	return fault.New(fault.Timeout, "%s does not answer: a read is stuck in its driver", s).
-		WithCure("look in the kernel log for firmware errors of %s, or exclude it", s)
+	return fault.New(fault.Timeout, "%s did not answer in time: a read may be stuck in its driver", s).
+		WithCure("look in the kernel log for firmware errors of %s, or exclude it; if the host is only slow, raise the timeout", s)
 }

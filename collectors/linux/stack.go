@@ -46,7 +46,7 @@ func (v *survey) findNICs(ctx context.Context) {
 				kept = kept || v.keepInterface(n.name)
 				// A virtual function's port counters are absent or repeat those of its parent.
 				if !d.virtual {
-					v.addNIC(n)
+					v.nicsOf[d.name] = append(v.nicsOf[d.name], n)
 				}
 			}
 			return !kept

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -18,6 +19,8 @@ type layout struct {
 	isSwitch bool
 	devices  []*rdmaDevice
 	nics     []nic
+	// nicsOf holds the interfaces of each RDMA device.
+	nicsOf map[string][]nic
 	// problems are the devices that could not be surveyed.
 	problems []error
 }
@@ -48,12 +51,14 @@ type survey struct {
 	host          host
 	local         Local
 	keepInterface func(string) bool
+	// earlier is the last layout, which knows the interfaces of a device that now hangs.
+	earlier layout
 	// err is the failure of the host as a whole.
 	err error
 }
 
 func (v *survey) run(ctx context.Context, roots []string) (layout, error) {
-	v.roots = roots
+	v.roots, v.nicsOf = roots, map[string][]nic{}
 	var switchPorts []string
 	for _, p := range roots {
 		name := path.Base(p)
@@ -72,6 +77,11 @@ func (v *survey) run(ctx context.Context, roots []string) (layout, error) {
 	v.round(ctx, askCounters, takeCounters)
 	v.round(ctx, askFunction, takeFunction)
 	v.findNICs(ctx)
+	for _, device := range slices.Sorted(maps.Keys(v.nicsOf)) {
+		for _, n := range v.nicsOf[device] {
+			v.addNIC(n)
+		}
+	}
 	for _, name := range switchPorts {
 		v.addNIC(nic{name: name})
 	}
@@ -93,6 +103,7 @@ func (v *survey) round(ctx context.Context, ask func(*rdmaDevice) query, take fu
 	for i, d := range v.devices {
 		if err := answers[i].err; err != nil {
 			v.problems, d.ports = append(v.problems, err), nil
+			v.nicsOf[d.name] = v.earlier.nicsOf[d.name]
 		} else {
 			take(d, answers[i])
 		}

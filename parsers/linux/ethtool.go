@@ -160,15 +160,20 @@ func detectEthtool(in parsers.Input) bool {
 
 func parseEthtool(in parsers.Input, s *metrics.Snapshot) error {
 	var errs []error
-	drivers, settings := driversOf(in), settingsOf(in)
+	known := map[string]NIC{}
 	for i, b := range blocks(in.Text) {
 		iface := b.title
 		if i == 0 && iface == "" {
 			iface = interfaceOf(in.Section, in.Interface)
 		}
-		n := NIC{Interface: iface, Driver: cmp.Or(drivers[iface], in.Driver), Counters: ReadEthtool(b.text), Settings: settings[iface], Classes: in.Classes}
 		switch {
 		case iface != "":
+			n, ok := known[iface]
+			if !ok {
+				n = NIC{Interface: iface, Driver: driverOf(in, iface), Settings: settingsOf(in, iface), Classes: in.Classes}
+				known[iface] = n
+			}
+			n.Counters = ReadEthtool(b.text)
 			errs = append(errs, n.addPasted(s))
 		case i == 0:
 			errs = append(errs, errNoInterface)
@@ -191,21 +196,24 @@ func (n NIC) addPasted(s *metrics.Snapshot) error {
 
 var driverLine = regexp.MustCompile(`(?m)^\s*driver:[ \t]+(\S+)\s*$`)
 
-// driversOf returns the driver of each interface that a section tells.
-func driversOf(in parsers.Input) map[string]string {
-	drivers := map[string]string{}
-	for _, section := range sections(in) {
+// driverOf returns the driver of an interface as a section tells it, or else as the user does.
+func driverOf(in parsers.Input, iface string) string {
+	for _, section := range about(in, iface) {
 		if strings.Contains(section.Text, "driver:") {
 			if m := driverLine.FindAllStringSubmatch(section.Text, 2); len(m) == 1 {
-				drivers[interfaceOf(section, in.Interface)] = m[0][1]
+				return m[0][1]
 			}
 		}
 	}
-	files := filesOf(in)
-	for _, name := range files.interfaces() {
-		drivers[name] = cmp.Or(drivers[name], files.Driver("class/net/"+name))
+	dir := "class/net/" + iface
+	for _, section := range sections(in) {
+		if strings.Contains(section.Command, dir+"/") {
+			if driver := ReadFiles(section.Text).Driver(dir); driver != "" {
+				return driver
+			}
+		}
 	}
-	return drivers
+	return in.Driver
 }
 
 func detectDriver(in parsers.Input) bool {

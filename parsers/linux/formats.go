@@ -71,6 +71,16 @@ func sections(in parsers.Input) []parsers.Section {
 	return in.All
 }
 
+// about returns the sections whose command, or else the user, names the interface.
+func about(in parsers.Input, iface string) (found []parsers.Section) {
+	for _, section := range sections(in) {
+		if (iface == in.Interface || strings.Contains(section.Command, iface)) && interfaceOf(section, in.Interface) == iface {
+			found = append(found, section)
+		}
+	}
+	return found
+}
+
 // pair splits a line at its last colon, since names such as "[0]: rx_discards" hold one.
 func pair(line string) (key, value string, ok bool) {
 	i := strings.LastIndexByte(line, ':')

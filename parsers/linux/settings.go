@@ -1,7 +1,6 @@
 package linux
 
 import (
-	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -277,20 +276,16 @@ func mixesPorts(text string) bool {
 	return len(slices.Compact(slices.Clone(heads))) < len(heads)
 }
 
-// settingsOf gathers the settings of each interface, since one series can take
+// settingsOf gathers the settings of an interface, since one series can take
 // its labels from several commands.
-func settingsOf(in parsers.Input) map[string]Settings {
-	all := map[string]Settings{}
-	for _, section := range sections(in) {
+func settingsOf(in parsers.Input, iface string) (c Settings) {
+	for _, section := range about(in, iface) {
 		if other := (parsers.Input{Section: section}); (detectDCB(other) || detectMlnxQoS(other)) && !mixesPorts(section.Text) {
-			iface := interfaceOf(section, in.Interface)
-			c := all[iface]
 			c.read(section)
-			c.Pause = nil // its heading names its own interface
-			all[iface] = c
 		}
 	}
-	return all
+	c.Pause = nil // its heading names its own interface
+	return c
 }
 
 func parseSettings(in parsers.Input, s *metrics.Snapshot) error {
@@ -303,7 +298,7 @@ func parseSettings(in parsers.Input, s *metrics.Snapshot) error {
 	case iface == "":
 		return errNoInterface
 	}
-	settingsOf(in)[iface].Add(s, iface, cmp.Or(driversOf(in)[iface], in.Driver))
+	settingsOf(in, iface).Add(s, iface, driverOf(in, iface))
 	return nil
 }
 

@@ -119,10 +119,13 @@ func (f Files) interfaces() (names []string) {
 	return names
 }
 
+// filesOf gathers the files from which RDMA series take their labels.
 func filesOf(in parsers.Input) Files {
 	files := Files{}
 	for _, section := range sections(in) {
-		files.read(section.Text)
+		if strings.Contains(section.Text, "/gid_attrs/") || strings.Contains(section.Text, "/fw_ver:") {
+			files.read(section.Text)
+		}
 	}
 	return files
 }
