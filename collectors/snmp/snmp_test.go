@@ -25,7 +25,7 @@ import (
 	mib "github.com/roce-exporter/roce_exporter/parsers/snmp"
 )
 
-func records(t *testing.T, text string) []device.Variable {
+func records(t testing.TB, text string) []device.Variable {
 	t.Helper()
 	variables, err := snmprec.Parse(text)
 	if err != nil {
@@ -43,7 +43,7 @@ func recordFixtures(t *testing.T) []string {
 	return slices.DeleteFunc(golden.Glob(t, "testdata/snmp/*.txt"), func(p string) bool { return strings.Contains(p, "snmpwalk") })
 }
 
-func dial(t *testing.T, address, community string) *client.Client {
+func dial(t testing.TB, address, community string) *client.Client {
 	c := client.New(config.Target{
 		Address: address, Auth: config.Auth{Community: config.LiteralSecret(community)}, SNMP: config.SNMPOptions{RequestTimeout: time.Minute},
 	})
@@ -51,7 +51,7 @@ func dial(t *testing.T, address, community string) *client.Client {
 	return c
 }
 
-func serve(t *testing.T, text string) *client.Client {
+func serve(t testing.TB, text string) *client.Client {
 	variables := records(t, text)
 	agent, err := snmpagent.Start("test", func() []device.Variable { return variables })
 	if err != nil {
@@ -61,7 +61,7 @@ func serve(t *testing.T, text string) *client.Client {
 	return dial(t, agent.Addr(), "test")
 }
 
-func collect(t *testing.T, c *Collector) *metrics.Snapshot {
+func collect(t testing.TB, c *Collector) *metrics.Snapshot {
 	t.Helper()
 	s := new(metrics.Snapshot)
 	results, err := c.Collect(t.Context(), s)
@@ -344,5 +344,14 @@ func TestOptions(t *testing.T) {
 	_, err := New(f, collectors.Options{KeepInterface: func(string) bool { return false }}).Collect(t.Context(), s)
 	if err == nil || !strings.Contains(err.Error(), "keeps none of the 2 ports") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// BenchmarkCollect includes the work of the agent, which runs in this process.
+func BenchmarkCollect(b *testing.B) {
+	c := New(serve(b, cumulus()), collectors.Options{})
+	collect(b, c)
+	for b.Loop() {
+		collect(b, c)
 	}
 }

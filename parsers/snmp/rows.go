@@ -3,6 +3,7 @@ package snmp
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -133,19 +134,18 @@ func (r *reader) prepare() error {
 // checkIndex refuses rows that are numbered otherwise than we take them to be:
 // every value would be put on the wrong priority.
 func (r *reader) checkIndex() error {
-	var queues []int
+	low, high := math.MaxInt, math.MinInt
 	for _, c := range r.spec.columns {
 		oid := r.spec.oid(c.arc)
 		for _, v := range r.column(oid) {
 			if p, ok := r.spec.locate(below(v, oid)); ok {
-				queues = append(queues, p.queue)
+				low, high = min(low, p.queue), max(high, p.queue)
 			}
 		}
 	}
-	if len(queues) == 0 {
+	if low > high {
 		return fmt.Errorf("no row has the index %s", strings.TrimSuffix("ifIndex."+r.spec.index, "."))
 	}
-	low, high := slices.Min(queues), slices.Max(queues)
 	if low < 0 || r.spec.checkFirst && low != 0 || r.spec.part == PartCounters && high > 7 {
 		return fmt.Errorf("its priorities or queues run from %d to %d, where the first should be %d", low+r.spec.first, high+r.spec.first, r.spec.first)
 	}
