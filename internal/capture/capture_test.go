@@ -99,6 +99,9 @@ func TestAnonymize(t *testing.T) {
 			"1.3.6.1.2.1.1.5.0|4x|686f737431\n1.3.6.1.2.1.2.2.1.6.1|4x|020000000001\n1.0.8802.1.1.2.1.4.1.1.5.0.1.1|4x|020000000002\n" +
 				"1.0.8802.1.1.2.1.4.1.1.5.0.2.1|4x|01c0000201\n1.3.6.1.2.1.31.1.1.1.18.1|4|descr001\n1.3.6.1.9.10.1.2.3|64|192.0.2.1",
 		},
+		{"table of ports", "Port    Speed  Description\nEth1/1  100G   to billing", "Port    Speed  Description\nEth1/1  100G   descr00001"},
+		{"lldpd", `{"chassis":{"spine1":{"capability":{"a":1}}}}`, `{"chassis":{"host01":{"capability":{"a":1}}}}`},
+		{"NIC model", "Name    Driver  Description\nvmnic0  igbn    Gigabit NIC\n(Linux Kernel 6.1.0)", ""},
 		{"versions", "Version: 4.21.71.101\nnmlx5 4.21.71.101-1OEM SWv3.9.21.10\n\"firmware\": \"1.2.3.4\"", ""},
 		{"numbers", "123456789012 packets\n.1.3.6.1.4.1.1234.5678.9012.1 oid:0x1500000000004a\n1.3.6.1.2.1.1.2.0|6|1.3.6.1", ""},
 		{"PCI and time", "0000:5e:00.1 2023-11-03T04:01:29.072Z cpu57:2098375) 4:42:27 std::bad", ""},

@@ -75,9 +75,11 @@ func (f *fieldFinder) find(line string) []field {
 	return fields
 }
 
-// tableHeader recognizes the tables of LLDP neighbours.
+// tableHeader recognizes tables of LLDP neighbours and of ports. Beside a driver,
+// as on ESXi, a description is the model of a NIC.
 func tableHeader(line string) []field {
-	if !strings.Contains(line, "System Name") && !strings.Contains(line, "RemoteDevice") || strings.Contains(line, ":") {
+	has := func(word string) bool { return strings.Contains(line, word) }
+	if private := has("System Name") || has("RemoteDevice") || has("  Description") && !has("Driver"); !private || has(":") {
 		return nil
 	}
 	var columns []field
@@ -86,7 +88,7 @@ func tableHeader(line string) []field {
 		switch line[m[0]:m[1]] {
 		case "System Name", "RemoteDevice", "Device ID":
 			column.kind = host
-		case "Port ID", "RemotePortID", "RemotePortDescr":
+		case "Port ID", "RemotePortID", "RemotePortDescr", "Description":
 			column.kind = description
 		}
 		columns = append(columns, column)

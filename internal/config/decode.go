@@ -99,6 +99,10 @@ func (d decoder) list(v reflect.Value, n *yaml.Node, name string) bool {
 	case yaml.ScalarNode:
 		items = []*yaml.Node{n}
 	}
+	if len(items) > maxEntries {
+		d.add(d.at(n), "%s has more than %d entries; spread the targets over several exporters", name, maxEntries)
+		return false
+	}
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 	ok, entry := true, "an entry of "+strings.TrimPrefix(name, "an entry of ")
 	for i, item := range items {

@@ -22,6 +22,8 @@ const (
 	maxFileSize = 8 << 20
 	// maxNodes bounds a file with its aliases written out. A target takes 10 to 60.
 	maxNodes = 4_000_000
+	// maxEntries bounds a list, whose entries take far more memory than text.
+	maxEntries = 50_000
 )
 
 func readLimited(path string) ([]byte, error) {
@@ -92,19 +94,23 @@ func jsonAsYAML(text string) string {
 	})
 }
 
+// oddSpace matches an unusual space in the indentation, or around the first key's colon.
+var oddSpace = regexp.MustCompile(`^[ -]*(?:\w+:? *)?[\x{A0}\x{2000}-\x{200A}\x{202F}\x{3000}\p{Cf}]`)
+
 // checkCharacters finds what the YAML library reports without a line, or misreads.
 func (d decoder) checkCharacters(text string) bool {
 	at := place{file: d.file}
 	for line := range strings.Lines(text) {
 		at.line++
-		first, _ := utf8.DecodeRuneInString(strings.TrimLeft(line, " -"))
 		switch {
 		case !utf8.ValidString(line):
 			d.add(at, "this line is not UTF-8; save the file as UTF-8")
 		case strings.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
 			d.add(at, "this line holds a control character; remove it")
-		case first != ' ' && unicode.In(first, unicode.Zs, unicode.Cf):
-			d.add(at, "this line is indented with no-break or invisible spaces (%U), as when copied from a web page; use plain spaces", first)
+		case len(line) != utf8.RuneCountInString(line) && oddSpace.MatchString(line):
+			d.add(at, "this line has a no-break or invisible space, as when copied from a web page; use plain spaces")
+		case strings.HasPrefix(line, "```"):
+			d.add(at, "this line is a Markdown fence; remove it")
 		default:
 			continue
 		}

@@ -272,6 +272,11 @@ func TestSizeLimit(t *testing.T) {
 	}
 }
 
+func TestListLimit(t *testing.T) {
+	_, err := load("c.yml", []byte("targets: ["+strings.Repeat("a,", maxEntries+1)+"]"), platforms)
+	equal(t, "error", fmt.Sprint(err), "c.yml:1: targets has more than 50000 entries; spread the targets over several exporters")
+}
+
 func TestCheckFiles(t *testing.T) {
 	dir := folder(t, map[string]string{"good": "x\n", "empty": "\n", "c.yml": `
 auths:

@@ -61,8 +61,8 @@ func TestSplit(t *testing.T) {
 
 // counters returns Onyx's RoCE counters without the line that names their port.
 func counters(tb testing.TB) string {
-	text := golden.Read(tb, "testdata/onyx/counters_roce.txt")
-	return text[strings.Index(text, "  Rx:"):]
+	_, text, _ := strings.Cut(golden.Read(tb, "testdata/onyx/counters_roce.txt"), "Eth1/1:\n")
+	return text
 }
 
 func TestAsPeoplePasteIt(t *testing.T) {

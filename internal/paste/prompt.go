@@ -43,7 +43,9 @@ var (
 // commandOf returns the command of a line that is a prompt or a command line.
 // That of a lone prompt is empty.
 func commandOf(line string) (command string, ok bool) {
-	line = strings.Trim(line, " `")
+	if line = strings.Trim(line, " `"); len(line) > maxCommand {
+		return "", false
+	}
 	// Nearly every line of output lacks these, and is spared the patterns.
 	if strings.ContainsAny(line, "#$>%❯]") {
 		if n := len(surePrompt.FindString(line)); n > 0 {

@@ -92,7 +92,7 @@ func (s *splitter) add(line string, number int) {
 	}
 }
 
-// maxCommand bounds a command that is continued over several lines.
+// maxCommand bounds a command line, also one that is continued with backslashes.
 const maxCommand = 4096
 
 func (s *splitter) finish() {

@@ -1,2 +1,2 @@
 auths:
-  a: {community: hunter2} # error: indented with no-break or invisible spaces (U+00A0)
+  a: {community: hunter2} # error: has a no-break or invisible space

@@ -1,0 +1,3 @@
+```yaml # error: is a Markdown fence
+version: 1
+```

@@ -1,0 +1,1 @@
+version: 1 # error: has a no-break or invisible space
