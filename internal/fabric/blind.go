@@ -72,6 +72,9 @@ func blindSpots(t *topology) []BlindSpot {
 		if d.expectRDMA && !d.pairs.known && len(d.rdma) > 0 {
 			add(blindCounters, nil, "queue pairs are not reported, so a fall back to TCP may go unseen")
 		}
+		if unseen := d.uncountedInRDMA(); unseen != "" {
+			add(blindCounters, nil, "its RDMA device does not count %s", unseen)
+		}
 		for _, gap := range portGaps {
 			var ports []string
 			for _, e := range n.ends {
@@ -88,6 +91,24 @@ func blindSpots(t *topology) []BlindSpot {
 	kinds := BlindSpotKinds()
 	slices.SortStableFunc(spots, func(a, b BlindSpot) int { return slices.Index(kinds, a.Kind) - slices.Index(kinds, b.Kind) })
 	return spots
+}
+
+func (d *Device) uncountedInRDMA() string {
+	var noRetransmits, noCNPs bool
+	for _, p := range d.rdma {
+		if p.up.is(1) {
+			noRetransmits, noCNPs = noRetransmits || !p.retransmits.known, noCNPs || !p.cnpsIgnored.known
+		}
+	}
+	switch {
+	case noRetransmits && noCNPs:
+		return "retransmits or ignored CNPs"
+	case noRetransmits:
+		return "retransmits"
+	case noCNPs:
+		return "ignored CNPs"
+	}
+	return ""
 }
 
 func (n *node) isBond(e *end) bool {

@@ -74,6 +74,7 @@ type portCounters struct {
 	allDiscards  [2]number
 	marks        number
 	linkErrors   number
+	corrupt      number // frames that link errors destroyed
 	stormErrors  number
 	watchdog     number
 	pcieStalled  number

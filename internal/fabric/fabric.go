@@ -105,10 +105,12 @@ func Analyze(devices []*Device, links [][2]Place) Report {
 	}
 	r.Findings = append(r.Findings, mismatches(t)...)
 	r.Findings = append(r.Findings, pauseWithoutMarks(pauses)...)
+	r.Findings = append(r.Findings, rdmaOff(t)...)
+	r.Findings = append(r.Findings, retransmits(t)...)
 	for _, n := range t.nodes {
 		if n.device.judged() {
 			r.Devices++
-			r.Findings = append(r.Findings, slices.Concat(discards(n), rdmaOff(n), wrongClass(n), transportFindings(n))...)
+			r.Findings = append(r.Findings, slices.Concat(discards(n), wrongClass(n), ignoredCNPs(n))...)
 		} else if n.device != nil {
 			r.Unread++
 		}

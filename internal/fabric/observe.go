@@ -58,7 +58,7 @@ var observers = map[metrics.Family]observer{
 	metrics.QueueSentPackets:     packetsOf(sent),
 	metrics.NoBufferDiscards:     onPort(discardsOf),
 	metrics.ECNMarkedPackets:     field(func(p *port) *number { return &p.marks }),
-	metrics.LinkErrors:           field(func(p *port) *number { return &p.linkErrors }),
+	metrics.LinkErrors:           observeLinkErrors,
 	metrics.PCIeStalledRatio: func(d *Device, l *metrics.Labels, v float64) {
 		p := d.port(l.Interface)
 		p.pcieStalled.set(max(p.pcieStalled.value, v))
@@ -150,6 +150,15 @@ func discardsOf(p *port, l *metrics.Labels) *number {
 		return &p.allDiscards[dir]
 	}
 	return when(l.Class == metrics.ClassRoCE, &p.roceDiscards[dir])
+}
+
+func observeLinkErrors(d *Device, l *metrics.Labels, v float64) {
+	p := d.port(l.Interface)
+	p.linkErrors.add(v)
+	// A frame that FEC cannot correct fails its FCS too, and a bad symbol may be corrected.
+	if l.Kind != "symbol" {
+		p.corrupt.set(max(p.corrupt.value, v))
+	}
 }
 
 func observePFC(d *Device, l *metrics.Labels, v float64) {

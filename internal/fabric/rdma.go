@@ -7,12 +7,8 @@ import (
 	"slices"
 )
 
-const (
-	// retransmitRate, for each second, matches the alert.
-	retransmitRate = 1
-	// realTraffic, in bytes a second, is more than keep-alives.
-	realTraffic = 1e6
-)
+// realTraffic, in bytes a second, is more than keep-alives.
+const realTraffic = 1e6
 
 func (d *Device) rdmaKeys() []rdmaKey {
 	return slices.SortedFunc(maps.Keys(d.rdma), func(a, b rdmaKey) int { return cmp.Or(cmp.Compare(a.device, b.device), cmp.Compare(a.port, b.port)) })
@@ -26,12 +22,43 @@ func (n *node) carriers(iface string) []*end {
 	return filter(n.ends, func(e *end) bool { return iface != "" && e.name == iface })
 }
 
-// rdmaOff gives one finding for a host, with every sign that it has.
-func rdmaOff(n *node) []Finding {
-	d := n.device
-	if !d.isHost {
-		return nil
+// rdmaOff finds the hosts that have lost RDMA. One such host moves a whole vSAN
+// cluster to TCP, so ESXi hosts with no fault of their own count as its victims.
+func rdmaOff(t *topology) (findings []Finding) {
+	var followers []Finding
+	leader := -1
+	for _, n := range t.nodes {
+		if !n.isHost() || !n.seen() {
+			continue
+		}
+		f, ok := rdmaSigns(n)
+		vsan := n.device.platform == "esxi" && f.Severity == critical
+		switch {
+		case !ok:
+		case vsan && (f.Cause == "no_queue_pairs" || f.Cause == "log_events"):
+			followers = append(followers, f)
+		default:
+			if vsan && leader < 0 {
+				leader = len(findings)
+			}
+			findings = append(findings, f)
+		}
 	}
+	if leader < 0 || len(followers) == 0 {
+		return append(findings, followers...)
+	}
+	f := &findings[leader]
+	names := make([]string, len(followers))
+	for i, follower := range followers {
+		names[i], f.Victims = follower.Device, append(f.Victims, Place{Device: follower.Device})
+	}
+	f.Evidence = append(f.Evidence, fmt.Sprintf("RDMA is also off, with no cause of its own, on %s: one host moves its whole vSAN cluster to TCP", some(names)))
+	return findings
+}
+
+// rdmaSigns gives one finding for a host, with every sign that it has.
+func rdmaSigns(n *node) (Finding, bool) {
+	d := n.device
 	f := Finding{Kind: KindRDMAOff, Severity: warning, Confidence: high, Device: n.name}
 	note := func(cause, next, format string, args ...any) {
 		f.Cause, f.NextStep = cmp.Or(f.Cause, cause), cmp.Or(f.NextStep, next)
@@ -66,17 +93,20 @@ func rdmaOff(n *node) []Finding {
 			}
 		}
 	}
-	if len(d.logged) > 0 {
-		note("log_events", "Read the RDMA and RDT lines of vmkernel.log.", "vmkernel.log has new RDMA failures: %s", some(slices.Sorted(slices.Values(d.logged))))
-	}
 	if missed && noPort && !downOnLiveLink {
 		note("device_down", "Check the links, and that the RDMA driver is loaded.", "0 of its %d RDMA ports are active", len(d.rdma))
+		if keys := d.rdmaKeys(); len(keys) == 1 {
+			f.Interface = d.rdma[keys[0]].iface
+		}
+	}
+	if len(d.logged) > 0 {
+		note("log_events", "Read the RDMA and RDT lines of vmkernel.log.", "vmkernel.log has new RDMA failures: %s", some(slices.Sorted(slices.Values(d.logged))))
 	}
 	if missed && d.pairs.known {
 		note("no_queue_pairs", "Check that the application or vSAN is set to use RDMA. One host without it moves a whole vSAN cluster to TCP.", "it is expected to use RDMA and has %s connected queue pairs", amount(d.pairs.value))
 	}
 	if len(f.Evidence) == 0 {
-		return nil
+		return f, false
 	}
 
 	f.Summary = fmt.Sprintf("RDMA is not in use on %s; its traffic may have fallen back to TCP.", n.name)
@@ -88,7 +118,7 @@ func rdmaOff(n *node) []Finding {
 	} else if !d.pairs.known {
 		f.Confidence = medium
 	}
-	return []Finding{f}
+	return f, true
 }
 
 // wrongClass finds RDMA traffic that does not arrive in the switch's RoCE class.
@@ -129,42 +159,6 @@ func wrongClass(n *node) (findings []Finding) {
 			f.Confidence = medium
 		}
 		findings = append(findings, f)
-	}
-	return findings
-}
-
-// transportFindings leaves packets out of sequence as evidence only: with
-// adaptive routing they are normal.
-func transportFindings(n *node) (findings []Finding) {
-	for _, key := range n.device.rdmaKeys() {
-		p := n.device.rdma[key]
-		at := Place{n.name, cmp.Or(p.iface, key.device)}
-		base := Finding{Severity: warning, Confidence: high, Device: at.Device, Interface: at.Interface}
-		if rate := p.cnpsIgnored.value; rate > 0 {
-			f := base
-			f.Kind, f.Cause, f.Summary = KindECN, "cnps_ignored", fmt.Sprintf("%s ignores CNPs, so it does not slow down under congestion.", at)
-			f.Evidence = []string{fmt.Sprintf("%s ignores %s CNPs a second", key.device, amount(rate))}
-			f.NextStep = "Turn congestion control on in the NIC for the RoCE priority."
-			findings = append(findings, f)
-		}
-		if rate := p.retransmits.value; rate > retransmitRate {
-			f := base
-			f.Kind, f.Cause, f.Summary = KindRetransmits, "loss", fmt.Sprintf("%s retransmits: its RDMA packets are lost or held up on the way.", at)
-			f.Evidence = []string{fmt.Sprintf("%s has %s retransmits and timeouts a second", key.device, amount(rate))}
-			f.NextStep = "Deal with any storm, discards or mismatch first. If there is none, look for link errors along the path."
-			if p.outOfSequence.value > 0 {
-				f.Evidence = append(f.Evidence, fmt.Sprintf("and %s sequence errors a second", amount(p.outOfSequence.value)))
-			}
-			for _, e := range n.carriers(p.iface) {
-				for _, side := range []*end{e, e.far} {
-					if side != nil && side.linkErrors.value > 0 {
-						f.Cause, f.NextStep = "link_errors", "Check the cable and the transceivers of this link."
-						f.Evidence = append(f.Evidence, fmt.Sprintf("%s has %s link errors a second", side.place(), amount(side.linkErrors.value)))
-					}
-				}
-			}
-			findings = append(findings, f)
-		}
 	}
 	return findings
 }
