@@ -211,7 +211,7 @@ func TestHostThatDoesNotAnswer(t *testing.T) {
 	run := m.Run
 	c := New(runnerFunc(func(ctx context.Context, commands ...string) ([]device.Reply, error) { return run(ctx, commands...) }), collectors.Options{})
 	collect(t, c).up()
-	run = func(context.Context, ...string) ([]device.Reply, error) { return nil, refused }
+	run = func(context.Context, ...string) ([]device.Reply, error) { return []device.Reply{}, refused }
 	for range 2 {
 		if s := collect(t, c); !errors.Is(s.err, refused) || s.snapshot.Len() > 0 {
 			t.Errorf("got %d series, %v", s.snapshot.Len(), s.err)

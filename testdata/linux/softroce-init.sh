@@ -24,12 +24,14 @@ for link in left right bond0; do ip link set "$link" up; done
 
 # A second mount of sysfs makes the exporter read files in place of netlink.
 mount -t sysfs sysfs /host
+echo nobody:x:65534:65534::/:/bin/false >/etc/passwd
 export_on() {
 	port=$1
 	shift
 	start-stop-daemon -S -c 65534:65534 -p "/pid.$port" -m -x /tools/roce_exporter -- --web.listen-address="127.0.0.1:$port" "$@" >"/log.$port" 2>&1 &
 	for _ in $(seq 300); do
 		wget -q -O /dev/null "http://127.0.0.1:$port/-/ready" 2>/dev/null && return
+		kill -0 $! || break
 		sleep 0.3
 	done
 	cat "/log.$port"
