@@ -3,7 +3,6 @@ package linux
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -116,11 +115,16 @@ func queuePairs(d *rdma.Device) (*parser.QueuePairs, error) {
 		return nil, explain("queue pairs", err)
 	}
 	pairs := &parser.QueuePairs{Total: total}
-	if total <= maxQueuePairsByState {
-		// Some kernels hide the queue pairs of other PID namespaces from the list.
-		if states, err := d.QueuePairStates(); err == nil && (total == 0 || slices.Max(states) > 0) {
-			pairs.ByState = states
-		}
+	if total > maxQueuePairsByState {
+		return pairs, nil
+	}
+	states, listed, err := d.QueuePairStates()
+	if err == nil && listed < total {
+		total, err = d.QueuePairs() // some may have closed meanwhile
+	}
+	// Some kernels hide the queue pairs of other PID namespaces from the list.
+	if err == nil && listed >= total {
+		pairs.ByState = states
 	}
 	return pairs, nil
 }

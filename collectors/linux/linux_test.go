@@ -116,6 +116,18 @@ func TestPortsWithoutGIDs(t *testing.T) {
 	})
 }
 
+// The machine has 5 queue pairs on each device. Alerts take one of `all` to be the kernel's.
+func TestTotalHoldsOneManagementPair(t *testing.T) {
+	bothWays(t, func(t *testing.T, open opener) {
+		for second, want := range map[string]string{"hw_counters/np_cnp_sent=1": "4", "link_layer=InfiniBand": "3", "hw_counters/vport_out_of_buffer=3": "5"} {
+			m := pair()
+			m.set(portDir("mlx5_0", "2"), "state=1: DOWN", second)
+			collect(t, open(m, collectors.Options{})).up().
+				has(`roce_rdma_queue_pairs{rdma_device="mlx5_0",state="all"} `+want, `roce_rdma_queue_pairs{rdma_device="mlx5_1",state="all"} 5`)
+		}
+	})
+}
+
 func TestFiltersActBeforeAnyRead(t *testing.T) {
 	m := pair()
 	m.addDevice("restricted", "eth1")

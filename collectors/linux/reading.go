@@ -138,8 +138,12 @@ func (r *reading) takeDevice(d *rdmaDevice, q query, a answer) {
 	}
 	if a.queuePairs.err != nil {
 		r.fail(fmt.Errorf("%s: %w", d.name, a.queuePairs.err), partQueuePairs)
-	} else if a.queuePairs.value != nil {
-		a.queuePairs.value.Add(r.snapshot, d.name)
+	} else if pairs := a.queuePairs.value; pairs != nil {
+		// An idle device has a total of one, however many ports it has.
+		if d.management > 1 && pairs.Total >= d.management && pairs.Total != parser.Unreadable {
+			pairs.Total -= d.management - 1
+		}
+		pairs.Add(r.snapshot, d.name)
 	}
 	if len(q.ports) > 0 {
 		d.files.AddDevice(r.snapshot, d.name)

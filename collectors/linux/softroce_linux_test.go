@@ -49,9 +49,10 @@ func TestSoftRoCE(t *testing.T) {
 			t.Errorf("%s lacks the bond or has a failed collector:\n%s\n%s", way, report[way], report["log"])
 		}
 	}
-	// An idle port has its GSI queue pair; a server that waits has one more.
-	wantLines("idle", "roce_rdma_sent_packets_total"+port+"0", `roce_rdma_queue_pairs{rdma_device="rxe0",state="rts"} 1`, `roce_rdma_queue_pairs{rdma_device="rxe0",state="init"} 0`)
-	wantLines("waiting", `roce_rdma_queue_pairs{rdma_device="rxe0",state="init"} 1`)
+	// The GSI queue pair of an idle port is not a connection. A server that waits has a pair of its own.
+	wantLines("idle", "roce_rdma_sent_packets_total"+port+"0", `roce_rdma_queue_pairs{rdma_device="rxe0",state="rts"} 0`, `roce_rdma_queue_pairs{rdma_device="rxe0",state="init"} 0`)
+	wantLines("waiting", `roce_rdma_queue_pairs{rdma_device="rxe0",state="init"} 1`, `roce_rdma_queue_pairs{rdma_device="rxe0",state="rts"} 0`)
+	wantLines("connected", `roce_rdma_queue_pairs{rdma_device="rxe0",state="rts"} 2`, `roce_rdma_queue_pairs{rdma_device="rxe1",state="rts"} 0`)
 
 	// What `platform: linux` would read from the real rdma program.
 	for _, section := range []string{"rdma statistic", "rdma statistic JSON"} {

@@ -31,6 +31,9 @@ type rdmaDevice struct {
 	files   parser.Files // deviceFiles
 	netdevs []string     // of its PCI function
 	ports   []*rdmaPort
+	// management is the number of queue pairs that the kernel keeps on its
+	// ports, read or not: GSI on each, and SMI too on InfiniBand.
+	management uint64
 }
 
 type rdmaPort struct {
@@ -142,6 +145,9 @@ func (v *survey) takeLinkLayers(d *rdmaDevice, a answer) {
 	d.ports = slices.DeleteFunc(d.ports, func(p *rdmaPort) bool {
 		// A port that does not tell is read: it may be the one that matters.
 		p.ethernet = a.files[linkLayerFile(d.name, p.number)] != "InfiniBand"
+		if !p.ethernet {
+			d.management += 2
+		}
 		return !p.ethernet && !v.local.InfiniBand
 	})
 }
@@ -171,7 +177,11 @@ func takeCounters(d *rdmaDevice, a answer) {
 			p.iface = name
 		}
 		// In switchdev mode, each further port mirrors a virtual function.
-		return p.number != "1" && slices.ContainsFunc(files, func(f string) bool { return strings.HasPrefix(path.Base(f), "vport_") })
+		mirror := p.number != "1" && slices.ContainsFunc(files, func(f string) bool { return strings.HasPrefix(path.Base(f), "vport_") })
+		if p.ethernet && !mirror && slices.ContainsFunc(files, inNetlink) {
+			d.management++
+		}
+		return mirror
 	})
 }
 

@@ -84,8 +84,8 @@ func (p RDMAPort) Add(s *metrics.Snapshot) (series int) {
 // QueuePairs counts the queue pairs of an RDMA device.
 type QueuePairs struct {
 	Total uint64
-	// ByState is indexed by the kernel's ib_qp_state. It is nil where only the
-	// total is known.
+	// ByState is indexed by the kernel's ib_qp_state, and leaves out the kernel's
+	// management pairs. It is nil where only the total is known.
 	ByState []uint64
 }
 

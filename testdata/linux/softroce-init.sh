@@ -73,5 +73,18 @@ echo "=== rdma resource"
 # With the files out of sight, only netlink can give the counts.
 mount -t tmpfs none /sys/class/infiniband/rxe0/ports/1/hw_counters
 scrape netlink 9001
+
+# Two ends that stay connected until the guest stops.
+/tools/ibv_rc_pingpong -d rxe0 -g "${gid##*/}" -p 18516 -e -n 100000000 >/dev/null 2>&1 &
+for _ in $(seq 300); do
+	netstat -ltn | grep -q :18516 && break
+	sleep 0.2
+done
+/tools/ibv_rc_pingpong -d rxe0 -g "${gid##*/}" -p 18516 -e -n 100000000 127.0.0.1 >/dev/null 2>&1 &
+for _ in $(seq 100); do
+	[ "$(/tools/rdma resource show qp link rxe0/1 | grep -c 'type RC state RTS')" = 2 ] && break
+	sleep 0.2
+done
+scrape connected 9001
 echo "=== log"
 cat /log.9001

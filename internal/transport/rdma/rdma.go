@@ -28,12 +28,14 @@ const (
 	attrSummaryName  = 17
 	attrSummaryCount = 18
 	attrQueuePairs   = 19
+	attrType         = 26
 	attrState        = 27
 	attrCounters     = 80
 	attrCounterName  = 82
 	attrCounterValue = 83
 
-	states = 7 // of enum ib_qp_state
+	states  = 7 // of enum ib_qp_state
+	typeGSI = 1 // in enum ib_qp_type, after SMI
 )
 
 // A Device is an open line to one RDMA device.
@@ -180,19 +182,29 @@ func (d *Device) QueuePairs() (uint64, error) {
 	return *total, nil
 }
 
-// QueuePairStates counts queue pairs by the kernel's ib_qp_state. The kernel asks
-// the driver about each one, and mlx5 in turn asks its firmware.
-func (d *Device) QueuePairStates() ([]uint64, error) {
-	counts := make([]uint64, states)
-	err := d.entries(cmdQueuePairs, netlink.Dump, 0, attrQueuePairs, func(entry *netlink.AttributeDecoder) {
+// QueuePairStates counts queue pairs by the kernel's ib_qp_state, without those
+// for management (SMI and GSI), which are ready to send on an idle port too.
+// listed counts them all. The kernel asks the driver about each one, and mlx5
+// in turn asks its firmware.
+func (d *Device) QueuePairStates() (counts []uint64, listed uint64, err error) {
+	counts = make([]uint64, states)
+	err = d.entries(cmdQueuePairs, netlink.Dump, 0, attrQueuePairs, func(entry *netlink.AttributeDecoder) {
+		state, management := uint8(states), false
 		for entry.Next() {
-			if entry.Type() == attrState && entry.Uint8() < states {
-				counts[entry.Uint8()]++
+			switch entry.Type() {
+			case attrType:
+				management = entry.Uint8() <= typeGSI
+			case attrState:
+				state = entry.Uint8()
 			}
+		}
+		listed++
+		if state < states && !management {
+			counts[state]++
 		}
 	})
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	return counts, nil
+	return counts, listed, nil
 }
