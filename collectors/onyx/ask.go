@@ -18,7 +18,7 @@ func (p *pace) observe(took time.Duration, err error) {
 	switch {
 	case isTimeout(err):
 		*p = max(*p, pace(took)) // it would have taken longer still
-	case *p == 0:
+	case *p == 0 || pace(took) < *p/4: // what held it up is over
 		*p = pace(took)
 	default:
 		*p += (pace(took) - *p) / 4

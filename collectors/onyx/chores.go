@@ -66,7 +66,8 @@ func (r *reading) doChores(ctx context.Context) {
 }
 
 // doOverdueChore does the chore that has waited longest, whatever its pace, if
-// its patience is at an end. It does so once in a scrape, and returns the time taken.
+// its patience is at an end. It does so once in a scrape, repeating the chore for
+// up to half of the time that is left, and returns the time taken.
 func (r *reading) doOverdueChore(ctx context.Context) time.Duration {
 	if r.favoured || r.lost != nil || len(r.chores) == 0 {
 		return 0
@@ -80,7 +81,12 @@ func (r *reading) doOverdueChore(ctx context.Context) time.Duration {
 	if !r.wants(ch) {
 		return 0
 	}
-	if err := r.doChore(ctx, ch); isTimeout(err) {
+	share := time.Until(r.deadline) / 2
+	err := r.doChore(ctx, ch)
+	for err == nil && r.wants(ch) && time.Since(start)+time.Duration(ch.pace) < share {
+		err = r.doChore(ctx, ch)
+	}
+	if isTimeout(err) {
 		// Its late reply will cost the next scrape time too.
 		ch.rest = time.Now().Add(r.options.SlowInterval)
 		ch.late = fault.New(fault.Timeout, "%w", err).

@@ -28,17 +28,15 @@ const slowFormRest = 12
 // A round is one scrape's pass over the ports that are up.
 type round struct {
 	*reading
-	waiting  []*port // longest unasked first
-	read     int
-	failed   []error
-	readCalm bool // a port had its turn by age and not by trouble
+	waiting []*port // in the order of their turns
+	read    int
+	failed  []error
 }
 
 // readCounters returns an error only if no port gave counters.
 func (r *reading) readCounters(ctx context.Context) error {
 	start := time.Now()
-	rd := &round{reading: r, waiting: r.upPorts()}
-	slices.SortStableFunc(rd.waiting, func(a, b *port) int { return cmp.Compare(a.turn, b.turn) })
+	rd := &round{reading: r, waiting: r.lineUp()}
 	total := len(rd.waiting)
 
 	if r.allPorts.works && total > 1 {
@@ -47,22 +45,18 @@ func (r *reading) readCounters(ctx context.Context) error {
 	var chores time.Duration
 	// One port is asked whatever its pace, or one slow reply would be the last.
 	for first := rd.read == 0; len(rd.waiting) > 0 && (first && r.lost == nil || r.fits(r.portPace)); first = false {
-		late := r.pastHalf(start)
-		i := rd.next(late)
-		if !first && (late || rd.waiting[i].hung) {
+		if !first && (r.pastHalf(start) || rd.waiting[0].hung) {
 			if chores += r.doOverdueChore(ctx); !r.fits(r.portPace) {
 				break
 			}
 		}
-		rd.readCalm = rd.readCalm || i == 0
-		rd.readOne(ctx, i)
+		rd.readNext(ctx)
 		// The form is tried only after one port has answered: the scrape then has
 		// counters even if it never ends, and a refusal is not RoCE being off.
 		if rd.read > 0 && len(rd.waiting) > 0 && rd.mayTryAll() {
 			rd.readAll(ctx)
 		}
 	}
-	r.quietOwed = len(rd.waiting) > 0 && !rd.readCalm
 	parser.AddUnread(r.snapshot, len(rd.waiting))
 
 	err := rd.outcome(total)
@@ -73,29 +67,40 @@ func (r *reading) readCounters(ctx context.Context) error {
 	return err
 }
 
-// next chooses a waiting port. Those in trouble come first, but get only half of
-// the time, so that the others still take turns.
-func (rd *round) next(late bool) int {
-	if late || rd.quietOwed && !rd.readCalm {
-		return 0
+// lineUp returns the ports that are up, in the order for this scrape. One whose
+// command hangs would cost all that follow it, so it goes last, though not for ever.
+func (c *Collector) lineUp() []*port {
+	up := c.upPorts()
+	names, byName := make([]string, len(up)), make(map[string]*port, len(up))
+	for i, p := range up {
+		names[i], byName[p.name] = p.name, p
 	}
-	return max(0, slices.IndexFunc(rd.waiting, func(p *port) bool { return p.troubled }))
+	var hung []*port
+	up = up[:0]
+	for _, name := range c.rotation.Order(names) {
+		if p := byName[name]; p.hung && p.putOff < patience {
+			p.putOff++
+			hung = append(hung, p)
+		} else {
+			up = append(up, p)
+		}
+	}
+	return append(up, hung...)
 }
 
-func (rd *round) readOne(ctx context.Context, i int) {
-	p, start := rd.waiting[i], time.Now()
+func (rd *round) readNext(ctx context.Context) {
+	p, start := rd.waiting[0], time.Now()
 	blocks, err := ask(ctx, rd.reading, countersCommand(p.name), parser.ParseCounters)
 	took := time.Since(start)
 	p.hung = isTimeout(err) && took > 10*time.Duration(rd.portPace) && took > time.Since(rd.start)/4
-	if !p.hung {
+	if p.putOff = 0; !p.hung {
 		rd.portPace.observe(took, err)
 	}
 	if isTimeout(err) && !p.hung && (rd.read > 0 || len(rd.failed) > 0) {
 		return // the deadline's fault and not the port's, which keeps its place
 	}
-	rd.waiting = slices.Delete(rd.waiting, i, i+1)
-	rd.turns++
-	p.turn, p.troubled = rd.turns, false
+	rd.waiting = rd.waiting[1:]
+	rd.rotation.Done(p.name)
 
 	if own := slices.IndexFunc(blocks, func(c parser.Counters) bool { return c.Interface() == p.name }); own >= 0 {
 		rd.add(p, &blocks[own])
@@ -125,7 +130,11 @@ func (rd *round) mayTryAll() bool {
 // part, go on waiting.
 func (rd *round) readAll(ctx context.Context) {
 	form := &rd.allPorts
-	tooSlow := allPortsForm{retry: time.Now().Add(slowFormRest * rd.options.SlowInterval)}
+	rest := slowFormRest * rd.options.SlowInterval
+	if form.works {
+		rest = rd.options.SlowInterval // more likely a bad moment than a bad form
+	}
+	tooSlow := allPortsForm{retry: time.Now().Add(rest)}
 	if !rd.fits(max(form.pace, rd.portPace)) {
 		if form.works && rd.lost == nil {
 			*form = tooSlow
@@ -161,18 +170,16 @@ func (rd *round) readAll(ctx context.Context) {
 		if c == nil || c.Err() != nil {
 			return false
 		}
-		rd.turns++
-		p.turn, p.hung = rd.turns, false
+		rd.rotation.Done(p.name)
+		p.hung = false
 		rd.add(p, c)
 		return true
 	})
 }
 
 func (rd *round) add(p *port, c *parser.Counters) {
-	p.priority = cmp.Or(p.priority, rd.priority)
-	c.Add(rd.snapshot, p.priority)
-	distress := c.Distress()
-	p.distress, p.troubled = distress, distress != p.distress
+	c.Add(rd.snapshot, cmp.Or(p.priority, rd.priority))
+	rd.rotation.Note(p.name, c.Distress())
 	rd.read++
 }
 

@@ -9,6 +9,10 @@ import (
 	parser "github.com/roce-exporter/roce_exporter/parsers/onyx"
 )
 
+// mapPorts is how many ports are asked for a lossless priority before the first
+// counters. The first may be an uplink that has none.
+const mapPorts = 4
+
 // readLabels reads, once, the facts that the first scrape's labels depend on.
 func (r *reading) readLabels(ctx context.Context) {
 	if r.enabled(partVersion) && !r.version.Tried() {
@@ -18,7 +22,12 @@ func (r *reading) readLabels(ctx context.Context) {
 		return
 	}
 	start := time.Now()
-	_ = r.readBuffers(ctx)
+	for range mapPorts {
+		_ = r.readBuffers(ctx)
+		if r.mapKnown || r.lost != nil || r.nextBuffers() == nil || r.pastHalf(r.start) {
+			break
+		}
+	}
 	// Without a reply it is asked first again, unless it is this very command
 	// that hangs: the configured priority is then better than no counters.
 	r.mapTried = r.failures == 0 || time.Since(start) > time.Since(r.start)/2

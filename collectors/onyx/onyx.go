@@ -8,6 +8,7 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/rotation"
 	"github.com/roce-exporter/roce_exporter/internal/slow"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	parser "github.com/roce-exporter/roce_exporter/parsers/onyx"
@@ -33,14 +34,13 @@ type Collector struct {
 	runner  device.Runner
 	options collectors.Options
 
-	ports     []*port // those that are kept, in the switch's order
-	turns     uint64  // how often a port has had its turn
-	portPace  pace
-	allPorts  allPortsForm
-	priority  string // the label for ports whose own map is not known
-	mapTried  bool
-	mapKnown  bool
-	quietOwed bool // the last scrape had time for troubled ports only
+	ports    []*port // those that are kept, in the switch's order
+	rotation rotation.Rotation
+	portPace pace
+	allPorts allPortsForm
+	priority string // the label for ports whose own map is not known
+	mapTried bool
+	mapKnown bool
 
 	version   slow.Fact[string]
 	neighbors slow.Fact[[]parser.Neighbor]

@@ -143,12 +143,12 @@ func TestSlowSwitch(t *testing.T) {
 							t.Fatalf("scrape %d: %s starves", n, port)
 						}
 					}
-					if n > 6 && pausing > 0 && (!slices.Contains(f.pausing, s.ports[0]) || !slices.Contains(f.pausing, s.ports[1])) {
-						t.Errorf("scrape %d began with %v", n, s.ports[:2])
+					if n > 8 && pausing > 0 && (!slices.Contains(f.pausing, s.ports[0]) || !slices.Contains(f.pausing, s.ports[2])) {
+						t.Errorf("scrape %d began with %v", n, s.ports[:3])
 					}
 					links += f.count(linkCommand)
 				}
-				if links < 8 || s.count(metrics.NeighborInfo) != 3 || s.count(metrics.PFCEnabled) < 8*8 {
+				if links < 8 || s.count(metrics.NeighborInfo) != 3 || s.count(metrics.PFCEnabled) < 16*8 {
 					t.Errorf("%d link readings, %d neighbours, %d PFC settings", links, s.count(metrics.NeighborInfo), s.count(metrics.PFCEnabled))
 				}
 			})

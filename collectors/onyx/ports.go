@@ -14,12 +14,10 @@ type port struct {
 	name string
 	up   bool
 
-	turn     uint64 // the value of Collector.turns when it was last asked
-	distress uint64
-	troubled bool // it paused or dropped between its last two readings
-	hung     bool // its last command never ended
+	hung   bool // its last command never ended
+	putOff int  // scrapes since, in which it went last
 
-	priority     string // fixed at first use; only the port's own map changes it
+	priority     string // empty unless the port's own map has named one
 	buffers      slow.Fact[parser.Buffers]
 	buffersAsked time.Time
 }

@@ -14,75 +14,83 @@ import (
 type Rotation struct {
 	ports map[string]*port
 	turns uint64
-	// quietWaited says that the last scrape read troubled ports only.
-	quietWaited bool
+	// owed is the port that had waited longest, until it has had its turn.
+	owed *port
 }
 
 type port struct {
+	name     string
 	turn     uint64 // when it was last read; 0 for never
-	total    float64
+	distress uint64
 	observed bool
 	troubled bool
 }
 
 // Order returns the ports in the order for this scrape, and forgets all others.
 //
-// Troubled and quiet ports alternate, so that neither kind starves the other,
-// and of each kind the one that has waited longest goes first. A troubled port
-// leads unless the last scrape reached no quiet one.
+// Every other place goes to a troubled port, and the rest to any port, so that
+// none starves; in both cases to the one that has waited longest. A troubled port
+// leads unless the last scrape did not get beyond it.
 func (r *Rotation) Order(names []string) []string {
+	all := make([]*port, len(names))
 	ports := make(map[string]*port, len(names))
-	for _, name := range names {
-		ports[name] = cmp.Or(r.ports[name], new(port))
+	for i, name := range names {
+		all[i] = r.port(name)
+		ports[name] = all[i]
 	}
-	r.ports = ports
+	slices.SortStableFunc(all, func(a, b *port) int { return cmp.Compare(a.turn, b.turn) })
+	byTrouble := r.owed == nil
+	r.ports, r.owed = ports, nil
+	if len(all) > 0 && byTrouble {
+		r.owed = all[0]
+	}
 
-	var first, second []string
-	for _, name := range slices.SortedStableFunc(slices.Values(names), func(a, b string) int {
-		return cmp.Compare(ports[a].turn, ports[b].turn)
-	}) {
-		if ports[name].troubled != r.quietWaited {
-			first = append(first, name)
+	var troubled, quiet []*port
+	for _, p := range all {
+		if p.troubled {
+			troubled = append(troubled, p)
 		} else {
-			second = append(second, name)
+			quiet = append(quiet, p)
 		}
 	}
-	r.quietWaited = !r.quietWaited && len(first) > 0 && len(second) > 0
-
-	order := make([]string, 0, len(names))
-	for i := range max(len(first), len(second)) {
-		if i < len(first) {
-			order = append(order, first[i])
+	order := make([]string, len(all))
+	for i := range order {
+		line := &quiet
+		if len(quiet) == 0 || len(troubled) > 0 && (byTrouble || troubled[0].turn < quiet[0].turn) {
+			line = &troubled
 		}
-		if i < len(second) {
-			order = append(order, second[i])
-		}
+		order[i], *line, byTrouble = (*line)[0].name, (*line)[1:], !byTrouble
 	}
 	return order
 }
 
 // Done sends a port to the back of the line. A port that answered with an error
-// has had its turn too. Call it before Observe.
+// has had its turn too. Call it before Note or Observe.
 func (r *Rotation) Done(name string) {
 	p := r.port(name)
 	r.turns++
-	p.turn = r.turns
-	if !p.troubled {
-		r.quietWaited = false
+	p.turn, p.troubled = r.turns, false
+	if p == r.owed {
+		r.owed = nil
 	}
 }
 
-// Observe notes the pause frames and discards in s. A port is troubled if their
-// sum has changed since it was last observed.
+// Note takes the sum of a port's pause frames and discards. The port is troubled
+// if that has changed since it was last noted.
+func (r *Rotation) Note(name string, distress uint64) {
+	p := r.port(name)
+	p.troubled = p.observed && distress != p.distress
+	p.distress, p.observed = distress, true
+}
+
+// Observe notes every port in s.
 func (r *Rotation) Observe(s *metrics.Snapshot) {
-	totals := make(map[string]float64)
+	sums := make(map[string]uint64)
 	for sample := range s.Samples(metrics.PFCPauseReceivedFrames, metrics.PFCPauseSentFrames, metrics.NoBufferDiscards) {
-		totals[sample.Labels.Interface] += sample.Value
+		sums[sample.Labels.Interface] += uint64(sample.Value)
 	}
-	for name, total := range totals {
-		p := r.port(name)
-		p.troubled = p.observed && total != p.total
-		p.total, p.observed = total, true
+	for name, sum := range sums {
+		r.Note(name, sum)
 	}
 }
 
@@ -91,7 +99,7 @@ func (r *Rotation) port(name string) *port {
 		r.ports = make(map[string]*port)
 	}
 	if r.ports[name] == nil {
-		r.ports[name] = new(port)
+		r.ports[name] = &port{name: name}
 	}
 	return r.ports[name]
 }

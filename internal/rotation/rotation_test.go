@@ -37,6 +37,20 @@ func TestOrder(t *testing.T) {
 	}
 }
 
+func TestAFewQuietPortsGetNoMoreTurnsThanTroubledOnes(t *testing.T) {
+	var r Rotation
+	ports := []string{"a", "b", "c", "d", "e", "f", "g", "quiet"}
+	turns := make(map[string]int)
+	for round := range 40 {
+		for _, name := range scrape(&r, ports, ports[:7], 2, round) {
+			turns[name]++
+		}
+	}
+	if turns["quiet"] > turns["a"] {
+		t.Errorf("turns: %v", turns)
+	}
+}
+
 func TestNoPortStarves(t *testing.T) {
 	var ports []string
 	for i := range 8 {
