@@ -42,7 +42,7 @@ func (f *Fleet) OnReading(observe func(*Target, *Reading)) { f.observe = observe
 func (f *Fleet) Apply(c *config.Config) error {
 	old, err := f.swap(c)
 	for _, t := range old {
-		t.retire()
+		t.retire(f.Target(t.Config.Name))
 	}
 	return err
 }

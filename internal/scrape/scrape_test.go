@@ -108,6 +108,41 @@ func TestTheSmallerDeadlineHolds(t *testing.T) {
 	}
 }
 
+func TestASharedReadingEndsByTheEarliestDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// Like a slow switch, it gives what it has when time is up.
+		target, _ := newFake(config.Target{}, func(ctx context.Context, _ *metrics.Snapshot) ([]collectors.Result, error) {
+			<-ctx.Done()
+			return nil, nil
+		})
+		var wg sync.WaitGroup
+		start := time.Now()
+		for _, tt := range []struct {
+			timeout time.Duration
+			want    string
+		}{{time.Minute, "roce_up 1"}, {time.Millisecond, "roce_up 0"}, {10 * time.Second, "roce_up 1"}} {
+			wg.Go(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), tt.timeout)
+				defer cancel()
+				golden.Has(t, target.Read(ctx).Snapshot, tt.want)
+			})
+			synctest.Wait()
+		}
+		if wg.Wait(); time.Since(start) != 9800*time.Millisecond {
+			t.Errorf("the reading took %v", time.Since(start))
+		}
+	})
+}
+
+func TestAScrapeThatMeetsAReloadReadsTheNewTarget(t *testing.T) {
+	f := fakeFleet(takes(0))
+	defer f.Close()
+	apply(t, f, config.Config{Targets: []config.Target{{Name: "leaf1"}}})
+	found := f.Target("leaf1")
+	apply(t, f, config.Config{Targets: []config.Target{{Name: "leaf1", ExpectRDMA: true}}})
+	golden.Has(t, found.Read(t.Context()).Snapshot, "roce_up 1", "roce_rdma_expected 1")
+}
+
 func TestAPanicCostsOneReading(t *testing.T) {
 	target, _ := newFake(config.Target{}, func(context.Context, *metrics.Snapshot) ([]collectors.Result, error) { panic("bug") })
 	golden.Has(t, target.Read(t.Context()).Snapshot, "roce_up 0", `roce_scrape_error{reason="parse"} 1`)

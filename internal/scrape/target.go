@@ -26,6 +26,9 @@ const (
 	// maxGrace is the most that a reader is given, out of its timeout, to hand
 	// over what it has once its context has ended.
 	maxGrace = 200 * time.Millisecond
+	// minShare is the least timeout for which a scrape may cut short a reading
+	// that it shares. A hastier one must not spoil it for the others.
+	minShare = time.Second
 )
 
 // A Reader reads one device. See package collectors for the rules of Collect.
@@ -71,6 +74,7 @@ type Target struct {
 
 	mu      sync.Mutex
 	flight  *flight
+	heir    *Target // took this one's place in a reload
 	last    Status
 	failing map[string]fault.Reason // by part; "" is the device as a whole
 }
@@ -78,6 +82,8 @@ type Target struct {
 // A flight is a reading under way, which every scrape that arrives may share.
 type flight struct {
 	done    chan struct{}
+	limit   time.Time
+	hurry   context.CancelFunc // has the reader hand over what it has
 	reading *Reading
 }
 
@@ -96,7 +102,8 @@ func (t *Target) Status() Status {
 }
 
 // Read reads the device, or joins the reading that is under way. It returns
-// within the target's timeout and the deadline of ctx.
+// within the target's timeout and the deadline of ctx. A shared reading ends by
+// the earliest deadline, so that a slow switch gives each scrape some ports.
 //
 // Cancelling ctx does not stop the reading: another scrape may share it, and
 // breaking off a command would cost the connection.
@@ -110,9 +117,15 @@ func (t *Target) Read(ctx context.Context) *Reading {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	f := t.join(timeout - min(timeout/10, maxGrace))
-	if f == nil {
-		return t.failure(start, fault.New(fault.Connect, "the target was removed or changed by a reload"))
+	limit := start.Add(timeout - min(timeout/10, maxGrace))
+	f, heir := t.join(limit)
+	switch {
+	case heir != nil:
+		return heir.Read(ctx)
+	case f == nil:
+		return t.failure(start, fault.New(fault.Connect, "the target was removed by a reload"))
+	case limit.Before(f.limit) && timeout >= minShare:
+		defer time.AfterFunc(time.Until(limit), f.hurry).Stop()
 	}
 	select {
 	case <-f.done:
@@ -136,21 +149,25 @@ func (t *Target) Settle(ctx context.Context) *Reading {
 	}
 }
 
-// join returns the flight under way, or a new one. It is nil for a closed target.
-func (t *Target) join(timeout time.Duration) *flight {
+// join returns the flight under way, or a new one. A closed target has none, but
+// may have an heir.
+func (t *Target) join(limit time.Time) (f *flight, heir *Target) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.flight == nil && t.reader != nil {
-		t.flight = &flight{done: make(chan struct{})}
-		go t.fly(t.flight, t.reader, timeout)
+	if t.reader == nil {
+		return nil, t.heir
 	}
-	return t.flight
+	if t.flight == nil {
+		ctx, cancel := context.WithDeadline(t.life, limit)
+		t.flight = &flight{done: make(chan struct{}), limit: limit, hurry: cancel}
+		go t.fly(ctx, t.flight, t.reader)
+	}
+	return t.flight, nil
 }
 
-func (t *Target) fly(f *flight, reader Reader, timeout time.Duration) {
+func (t *Target) fly(ctx context.Context, f *flight, reader Reader) {
 	defer close(f.done)
-	ctx, cancel := context.WithTimeout(t.life, timeout)
-	defer cancel()
+	defer f.hurry()
 
 	r := &Reading{Status: Status{Start: time.Now()}, Snapshot: new(metrics.Snapshot)}
 	before := reader.Commands()
@@ -198,10 +215,10 @@ func (t *Target) failure(start time.Time, err error) *Reading {
 
 // retire closes the target once the reading under way, if any, has ended. The
 // channel is closed then; it is nil if there was no reading to wait for.
-func (t *Target) retire() <-chan struct{} {
+func (t *Target) retire(heir *Target) <-chan struct{} {
 	t.mu.Lock()
 	reader, f := t.reader, t.flight
-	t.reader = nil
+	t.reader, t.heir = nil, heir
 	t.mu.Unlock()
 	if f != nil {
 		return f.done
@@ -215,7 +232,7 @@ func (t *Target) retire() <-chan struct{} {
 // Close breaks off any reading and closes the connection.
 func (t *Target) Close() {
 	t.end()
-	if done := t.retire(); done != nil {
+	if done := t.retire(nil); done != nil {
 		<-done
 	}
 }
