@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -81,8 +80,8 @@ func options(t config.Target, logger *slog.Logger) (collectors.Options, error) {
 func overShell[C collector](build func(device.Runner, collectors.Options) C, lockout time.Duration) opener {
 	return func(tr Transports, t config.Target, o collectors.Options) *Reader {
 		client := tr.SSH.Client(t, ssh.Options{Lockout: lockout})
-		runner := &countingRunner{Runner: tr.tap(batch.New(client.Exec))}
-		return &Reader{build(runner, o), runner.count, func() { client.Close() }}
+		runner := batch.New(client.Exec)
+		return &Reader{build(tr.tap(runner), o), runner.Commands, func() { client.Close() }}
 	}
 }
 
@@ -94,8 +93,7 @@ func overOnyxCLI[C collector](build func(device.Runner, collectors.Options) C) o
 		}
 		client := tr.SSH.Client(t, ssh.Options{})
 		session := cli.NewOnyx(client.Shell, enablePassword)
-		runner := &countingRunner{Runner: tr.tap(session)}
-		return &Reader{build(promptRunner{runner, session.Hostname}, o), runner.count, func() {
+		return &Reader{build(promptRunner{tr.tap(session), session.Hostname}, o), session.Commands, func() {
 			session.Close()
 			client.Close()
 		}}
@@ -119,20 +117,6 @@ func (tr Transports) tap(r device.Runner) device.Runner {
 	}
 	return tr.TapRunner(r)
 }
-
-// A countingRunner counts the commands that the device answered.
-type countingRunner struct {
-	device.Runner
-	n uint64
-}
-
-func (c *countingRunner) Run(ctx context.Context, commands ...string) ([]device.Reply, error) {
-	replies, err := c.Runner.Run(ctx, commands...)
-	c.n += uint64(len(replies))
-	return replies, err
-}
-
-func (c *countingRunner) count() uint64 { return c.n }
 
 // A promptRunner also knows the host name that the device's prompt shows.
 type promptRunner struct {

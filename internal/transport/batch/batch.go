@@ -17,13 +17,22 @@ import (
 //
 // Each command must be whole shell syntax. It runs in a subshell of its own,
 // with no input.
-func New(exec func(ctx context.Context, script string) (device.Reply, error)) device.Runner {
-	return runner(exec)
+func New(exec func(ctx context.Context, script string) (device.Reply, error)) *Runner {
+	return &Runner{exec: exec}
 }
 
-type runner func(context.Context, string) (device.Reply, error)
+// A Runner is a device.Runner for a shell.
+type Runner struct {
+	exec     func(context.Context, string) (device.Reply, error)
+	commands uint64
+}
 
-func (exec runner) Run(ctx context.Context, commands ...string) ([]device.Reply, error) {
+// Commands counts the commands that the device has begun. Those that follow one
+// that broke off are never run.
+func (r *Runner) Commands() uint64 { return r.commands }
+
+// Run implements device.Runner.
+func (r *Runner) Run(ctx context.Context, commands ...string) ([]device.Reply, error) {
 	var replies []device.Reply
 	for len(commands) > 0 {
 		mark := rand.Text()
@@ -31,9 +40,12 @@ func (exec runner) Run(ctx context.Context, commands ...string) ([]device.Reply,
 		if len(text) > maxScript {
 			return replies, fault.New(fault.Unsupported, "a command of %d bytes is too long for a shell: %.40q", len(commands[0]), commands[0])
 		}
-		raw, err := exec(ctx, text)
+		raw, err := r.exec(ctx, text)
 		finished, started := split(mark, raw, n, err == nil)
 		replies = append(replies, finished...)
+		if err == nil || raw != (device.Reply{}) {
+			r.commands += uint64(min(len(finished)+1, n))
+		}
 		switch {
 		case len(finished) == n:
 			commands = commands[n:]

@@ -39,6 +39,7 @@ type Session struct {
 	lastUsed time.Time
 	refused  bool // the switch has refused a command in this shell
 	scratch  []byte
+	commands uint64
 }
 
 // NewOnyx returns a Session for an Onyx switch. Nothing is opened before the
@@ -49,6 +50,9 @@ func NewOnyx(open func(context.Context) (io.ReadWriteCloser, error), enablePassw
 
 // Hostname returns the name in the last prompt, which may be blank.
 func (s *Session) Hostname() string { return s.prompt.host }
+
+// Commands counts the commands typed so far, answered or not, those of logins included.
+func (s *Session) Commands() uint64 { return s.commands }
 
 // Close ends the shell, if there is one.
 func (s *Session) Close() {
@@ -137,6 +141,7 @@ func (s *Session) send(ctx context.Context, command string, wasIdle bool) (devic
 	s.stream.discard()
 	err := s.stream.write(ctx, command+"\n")
 	if err == nil {
+		s.commands++
 		err = x.await(ctx, s.stream, silence)
 	}
 	switch {

@@ -64,6 +64,7 @@ func (s *Session) prepare(ctx context.Context) error {
 	}
 	d := dialogue{driver: driver}
 	err = d.run(leased, &s.enable)
+	s.commands += d.commands
 	release()
 	_ = driver.Close() // closes only the lease
 
@@ -96,9 +97,10 @@ func openDriver(l *lease) (*network.Driver, error) {
 // It does not use AcquirePriv, which repeats a refused password four times,
 // fails for an account that cannot enable, and takes no context.
 type dialogue struct {
-	driver *network.Driver
-	prompt prompt
-	secret string
+	driver   *network.Driver
+	prompt   prompt
+	secret   string
+	commands uint64
 }
 
 func (d *dialogue) run(ctx context.Context, gate *enableGate) error {
@@ -140,6 +142,9 @@ func (d *dialogue) say(ctx context.Context, line string, secret bool) (askedPass
 	answer := regexp.MustCompile(echo + `(?:(` + channel.PromptPattern.String() + `)|` + d.level().EscalatePrompt + `)`)
 	if err := channel.WriteAndReturn([]byte(line), secret); err != nil {
 		return false, err
+	}
+	if !secret {
+		d.commands++
 	}
 	output, err := channel.ReadUntilAnyPrompt(ctx, []*regexp.Regexp{answer})
 	if err != nil {
