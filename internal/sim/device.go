@@ -6,6 +6,7 @@ import (
 	"github.com/roce-exporter/roce_exporter/internal/sim/model"
 	"github.com/roce-exporter/roce_exporter/internal/sim/scenario"
 	"github.com/roce-exporter/roce_exporter/internal/sim/sshd"
+	"github.com/roce-exporter/roce_exporter/internal/snmpagent"
 )
 
 // A Device is a simulated device and its server. The true values of a port at
@@ -16,6 +17,8 @@ type Device struct {
 	// SSH has the faults and the counts of logins and commands. Its Disconnect
 	// is an idle logout. It is nil on a device that is not read over SSH.
 	SSH *sshd.Server
+	// SNMP has the faults and the count of requests. It is nil on a device that is read over SSH.
+	SNMP *snmpagent.Agent
 
 	fabric *Fabric
 	face   face

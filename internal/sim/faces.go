@@ -1,10 +1,16 @@
 package sim
 
 import (
+	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/sim/cumulus"
 	"github.com/roce-exporter/roce_exporter/internal/sim/esxi"
+	"github.com/roce-exporter/roce_exporter/internal/sim/linux"
 	"github.com/roce-exporter/roce_exporter/internal/sim/model"
+	"github.com/roce-exporter/roce_exporter/internal/sim/nxos"
 	"github.com/roce-exporter/roce_exporter/internal/sim/onyx"
+	"github.com/roce-exporter/roce_exporter/internal/sim/sonic"
 	"github.com/roce-exporter/roce_exporter/internal/sim/sshd"
+	"github.com/roce-exporter/roce_exporter/internal/snmpagent"
 )
 
 // A face shows a device of the model as one platform does.
@@ -23,22 +29,13 @@ type server interface {
 // faces holds a face for each value of the configuration's platform key.
 func faces() map[string]face {
 	return map[string]face{
-		"onyx": {onyx.PortName, serveOnyx},
-		"esxi": {esxi.PortName, overSSH(esxi.Service)},
+		"onyx":    {onyx.PortName, serveOnyx},
+		"esxi":    {esxi.PortName, overSSH(esxi.Service)},
+		"cumulus": {cumulus.PortName, overSSH(cumulus.Service)},
+		"sonic":   {sonic.PortName, overSSH(sonic.Service)},
+		"linux":   {linux.PortName, overSSH(linux.Service)},
+		"snmp":    {nxos.PortName, serveSNMP},
 	}
-}
-
-// faceOf returns the face of a device. One whose platform has no face becomes
-// an Onyx switch or an ESXi host.
-func faceOf(d *model.Device) face {
-	all := faces()
-	if _, ok := all[d.Platform]; !ok {
-		d.Platform = "onyx"
-		if d.Host {
-			d.Platform = "esxi"
-		}
-	}
-	return all[d.Platform]
 }
 
 func overSSH(service func(*model.Device) sshd.Service) func(*Fabric, *model.Device) (server, auth, error) {
@@ -58,4 +55,12 @@ func serveOnyx(f *Fabric, d *model.Device) (server, auth, error) {
 	s, a, err := overSSH(func(d *model.Device) sshd.Service { return onyx.Service(d, f.enablePassword) })(f, d)
 	a.EnablePassword = f.enablePassword
 	return s, a, err
+}
+
+func serveSNMP(f *Fabric, d *model.Device) (server, auth, error) {
+	agent, err := snmpagent.Start(f.password, func() []device.Variable { return nxos.Variables(d) })
+	if err == nil {
+		agent.SetDead(func() bool { return d.StatusAt(d.Now()).Dead })
+	}
+	return agent, auth{Community: f.password}, err
 }

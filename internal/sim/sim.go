@@ -14,6 +14,7 @@ import (
 	"github.com/roce-exporter/roce_exporter/internal/sim/model"
 	"github.com/roce-exporter/roce_exporter/internal/sim/scenario"
 	"github.com/roce-exporter/roce_exporter/internal/sim/sshd"
+	"github.com/roce-exporter/roce_exporter/internal/snmpagent"
 )
 
 const (
@@ -33,7 +34,7 @@ type Options struct {
 	Now func() time.Time
 	// LeadIn is how long the fabric is healthy before the incident begins.
 	LeadIn time.Duration
-	// Latency is the real time that each command takes.
+	// Latency is the real time that each command over SSH takes.
 	Latency time.Duration
 	// Interval and Timeout go into the configuration. The interval defaults to
 	// 5 s, and the timeout to the interval.
@@ -87,7 +88,7 @@ func Start(o Options) (*Fabric, error) {
 	f := &Fabric{options: o, password: rand.Text(), enablePassword: rand.Text(), faults: network.Faults}
 	for _, m := range network.Devices {
 		m.Clock = clock
-		d := &Device{Device: m, fabric: f, face: faceOf(m)}
+		d := &Device{Device: m, fabric: f, face: faces()[m.Platform]}
 		for _, p := range m.Ports() {
 			p.Name = d.face.portName(p.Slot, p.Split)
 			f.serial.Store(max(f.serial.Load(), p.Serial))
@@ -109,6 +110,7 @@ func (d *Device) start() error {
 		return err
 	}
 	d.server, d.auth = s, a
+	d.SNMP, _ = s.(*snmpagent.Agent)
 	if d.SSH, _ = s.(*sshd.Server); d.SSH != nil && d.StatusAt(d.Now()).Dead {
 		return d.SSH.SetFault(sshd.Refused)
 	}

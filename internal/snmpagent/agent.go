@@ -53,6 +53,7 @@ type Agent struct {
 	mu     sync.Mutex
 	faults Faults
 	chance *rand.Rand
+	dead   func() bool
 }
 
 // Start starts an agent on a free port. It calls variables once for each
@@ -82,6 +83,13 @@ func (a *Agent) SetFaults(f Faults) {
 	a.faults, a.chance = f, rand.New(rand.NewPCG(f.Seed, 0))
 }
 
+// SetDead makes the agent silent whenever dead returns true, whatever its faults.
+func (a *Agent) SetDead(dead func() bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.dead = dead
+}
+
 // Close stops the agent and waits for it.
 func (a *Agent) Close() {
 	a.conn.Close()
@@ -106,6 +114,7 @@ func (a *Agent) serve() {
 		a.requests.Add(1)
 		a.mu.Lock()
 		f, chance := a.faults, a.chance
+		f.Silent = f.Silent || a.dead != nil && a.dead()
 		a.mu.Unlock()
 
 		request, err := decoder.SnmpDecodePacket(buffer[:n])

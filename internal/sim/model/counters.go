@@ -187,6 +187,14 @@ func (r *Reading) TxBytes() uint64 {
 	return r.Count[TxRoCEBytes] + r.Count[TxLossyBytes] + r.Count[TxCNPs]*CNPBytes
 }
 
+// RxDiscards counts the packets dropped on arrival, in all classes.
+func (r *Reading) RxDiscards() uint64 { return r.Count[RxRoCEDiscards] + r.Count[RxLossyDiscards] }
+
+// TxDiscards counts the packets dropped from all queues.
+func (r *Reading) TxDiscards() uint64 {
+	return r.Count[TxRoCEDiscards] + r.Count[TxLossyDiscards] + r.Count[TxCNPDiscards]
+}
+
 // A Priority holds the counters of one priority of a port.
 type Priority struct {
 	RxPackets, RxBytes, RxDiscards, RxPFCFrames, RxPFCMicros uint64
