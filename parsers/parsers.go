@@ -4,7 +4,11 @@
 // output in, samples out. Its Formats function lists what it can read.
 package parsers
 
-import "github.com/roce-exporter/roce_exporter/metrics"
+import (
+	"reflect"
+
+	"github.com/roce-exporter/roce_exporter/metrics"
+)
 
 // A Section is the output of one command, or of several where no prompt stood
 // between them.
@@ -27,6 +31,35 @@ type Input struct {
 	Driver    string
 	// Classes applies where the output does not tell.
 	Classes metrics.Classes
+	// Memo is shared by Inputs that differ only in their Section. It may be nil.
+	Memo *Memo
+}
+
+// A Memo holds what Once has derived. The zero Memo is empty and ready, and
+// serves one goroutine.
+type Memo struct{ values map[reflect.Type]any }
+
+// Once returns derive(in), calling it once for each type T and Memo. A format
+// reads in.All through it: to do so anew for each section takes quadratic time.
+// T should be a type of the caller's own, and in.All is never empty for derive.
+func Once[T any](in Input, derive func(Input) T) T {
+	if len(in.All) == 0 {
+		in.All = []Section{in.Section}
+		return derive(in)
+	}
+	if in.Memo == nil {
+		return derive(in)
+	}
+	key := reflect.TypeFor[T]()
+	value, ok := in.Memo.values[key].(T)
+	if !ok {
+		value = derive(in)
+		if in.Memo.values == nil {
+			in.Memo.values = make(map[reflect.Type]any)
+		}
+		in.Memo.values[key] = value
+	}
+	return value
 }
 
 // A Format is one kind of device output.

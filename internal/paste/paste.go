@@ -34,7 +34,7 @@ type Options struct {
 func Parse(files []File, formats []parsers.Format, o Options) (*metrics.Snapshot, error) {
 	p := parser{
 		formats:  formats,
-		input:    parsers.Input{Interface: o.Interface, Driver: o.Driver, Classes: o.Classes},
+		input:    parsers.Input{Interface: o.Interface, Driver: o.Driver, Classes: o.Classes, Memo: new(parsers.Memo)},
 		snapshot: new(metrics.Snapshot),
 	}
 	if len(o.Classes.RoCE) == 0 {

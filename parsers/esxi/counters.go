@@ -159,7 +159,7 @@ var genericCounters = []struct {
 }
 
 // addGeneric adds those generic counters that private does not hold already.
-func addGeneric(s *metrics.Snapshot, text, iface string, private *metrics.Snapshot) (found bool) {
+func addGeneric(s *metrics.Snapshot, text, iface string, private privateSeries) (found bool) {
 	for label, value := range fields(text) {
 		for _, row := range genericCounters {
 			if row.label != label || count(value) == (metrics.Value{}) {
@@ -167,11 +167,7 @@ func addGeneric(s *metrics.Snapshot, text, iface string, private *metrics.Snapsh
 			}
 			found = true
 			row.labels.Interface = iface
-			taken := false
-			for sample := range private.Samples(row.family) {
-				taken = taken || sample.Labels == row.labels
-			}
-			if !taken {
+			if !private[metrics.Sample{Family: row.family, Labels: row.labels}] {
 				s.Add(row.family, count(value), row.labels)
 			}
 		}

@@ -111,18 +111,29 @@ func pasteCounters(in parsers.Input, s *metrics.Snapshot) error {
 	return hostOf(in).addCounters(s, in.Section)
 }
 
-func pasteGeneric(in parsers.Input, s *metrics.Snapshot) error {
-	h := hostOf(in)
-	var private metrics.Snapshot
-	for _, section := range sections(in) {
-		_ = h.addCounters(&private, section) // most sections hold none
+// privateSeries holds the series, with a Value of 0, that private counters give.
+type privateSeries map[metrics.Sample]bool
+
+func readPrivateSeries(in parsers.Input) privateSeries {
+	var s metrics.Snapshot
+	h, series := hostOf(in), make(privateSeries)
+	for _, section := range in.All {
+		_ = h.addCounters(&s, section) // most sections hold none
 	}
+	for sample := range s.Samples() {
+		series[metrics.Sample{Family: sample.Family, Labels: sample.Labels}] = true
+	}
+	return series
+}
+
+func pasteGeneric(in parsers.Input, s *metrics.Snapshot) error {
+	private := parsers.Once(in, readPrivateSeries)
 	found := false
 	for name, text := range nicBlocks(in.Section, in.Interface) {
 		if name == "" && hasLine(text, "Receive packets dropped:") {
 			return errNoInterface
 		}
-		found = name != "" && addGeneric(s, text, name, &private) || found
+		found = name != "" && addGeneric(s, text, name, private) || found
 	}
 	if !found {
 		return missing("NIC statistics", in.Text)
@@ -212,15 +223,20 @@ func isLog(section parsers.Section) bool {
 	return strings.Contains(section.Command, "vmkernel.log") || strings.Contains(section.Text, "cpu") && logLine.MatchString(section.Text)
 }
 
-// pasteLog counts over all excerpts of the log, and a line in several of them once.
 func pasteLog(in parsers.Input, s *metrics.Snapshot) error {
 	// A search that found nothing prints nothing, but other text must be of the log.
 	if !isLog(in.Section) || !blank(in.Text) && !logLine.MatchString(in.Text) && strings.TrimSpace(in.Text) != "0" {
 		return missing("line of vmkernel.log", in.Text)
 	}
-	var log Log
+	parsers.Once(in, readLog).Add(s)
+	return nil
+}
+
+// readLog counts over all excerpts of the log, and a line in several of them once.
+func readLog(in parsers.Input) *Log {
+	log := new(Log)
 	counted := make(map[string]int)
-	for _, section := range sections(in) {
+	for _, section := range in.All {
 		if !isLog(section) {
 			continue
 		}
@@ -233,26 +249,26 @@ func pasteLog(in parsers.Input, s *metrics.Snapshot) error {
 			}
 		}
 	}
-	log.Add(s)
-	return nil
+	return log
 }
 
-// identity is the host's name and version, which come from two commands.
-func identity(in parsers.Input) (hostname, version string) {
-	for _, section := range sections(in) {
+// An identity is the host's name and version, which come from two commands.
+type identity struct{ hostname, version string }
+
+func readIdentity(in parsers.Input) (id identity) {
+	for _, section := range in.All {
 		if section.Command == "hostname" {
-			hostname, _ = Hostname(section.Text)
+			id.hostname, _ = Hostname(section.Text)
 		} else if v, err := Version(section.Text); err == nil {
-			version = v
+			id.version = v
 		}
 	}
-	return hostname, version
+	return id
 }
 
 func holdsVersion(in parsers.Input) bool {
 	if in.Command == "hostname" {
-		_, version := identity(in)
-		return version != ""
+		return parsers.Once(in, readIdentity).version != ""
 	}
 	if !strings.Contains(in.Text, "VMware") {
 		return false
@@ -262,10 +278,10 @@ func holdsVersion(in parsers.Input) bool {
 }
 
 func pasteVersion(in parsers.Input, s *metrics.Snapshot) error {
-	hostname, version := identity(in)
-	if version == "" {
+	id := parsers.Once(in, readIdentity)
+	if id.version == "" {
 		return missing("ESXi version", in.Text)
 	}
-	AddDeviceInfo(s, hostname, version)
+	AddDeviceInfo(s, id.hostname, id.version)
 	return nil
 }

@@ -68,28 +68,26 @@ func option(command, short, long string) string {
 	return cmp.Or(strings.ReplaceAll(m[1], `'\''`, "'"), m[2], m[3])
 }
 
-// sections returns all sections of an input, or its own if it was given alone.
-func sections(in parsers.Input) []parsers.Section {
-	if len(in.All) == 0 {
-		return []parsers.Section{in.Section}
-	}
-	return in.All
-}
-
 // A host is what the sections of a paste tell about each other's NICs.
 type host struct {
 	in      parsers.Input
-	drivers map[string]string // by NIC
-	dcb     map[string]*DCB   // by NIC
-	devices []RDMADevice
+	drivers map[string]string     // by NIC
+	dcb     map[string]*DCB       // by NIC
+	devices map[string]RDMADevice // by name
+	paired  map[string]RDMADevice // by uplink
 	// hasStats says that RDMA traffic has its usual source.
 	hasStats bool
 }
 
-// hostOf passes over errors: the formats of those sections report them.
-func hostOf(in parsers.Input) host {
-	h := host{in: in, drivers: make(map[string]string), dcb: make(map[string]*DCB)}
-	for _, section := range sections(in) {
+func hostOf(in parsers.Input) host { return parsers.Once(in, readHost) }
+
+// readHost passes over errors: the formats of those sections report them.
+func readHost(in parsers.Input) host {
+	h := host{
+		in: in, drivers: make(map[string]string), dcb: make(map[string]*DCB),
+		devices: make(map[string]RDMADevice), paired: make(map[string]RDMADevice),
+	}
+	for _, section := range in.All {
 		if hasRow(section.Text, "vmnic", nicRow) {
 			nics, _ := NICs(section.Text)
 			for _, n := range nics {
@@ -98,7 +96,9 @@ func hostOf(in parsers.Input) host {
 		}
 		if hasRow(section.Text, "vmrdma", rdmaRow) {
 			devices, _ := RDMADevices(section.Text)
-			h.devices = append(h.devices, devices...)
+			for _, d := range devices {
+				h.devices[d.Name], h.paired[d.Uplink] = cmp.Or(h.devices[d.Name], d), cmp.Or(h.paired[d.Uplink], d)
+			}
 		}
 		if holdsDCB(section.Text) {
 			for name, text := range nicBlocks(section, in.Interface) {
@@ -173,11 +173,8 @@ func (h host) addCounters(s *metrics.Snapshot, section parsers.Section) error {
 }
 
 func (h host) pairedWith(nic string) (RDMADevice, bool) {
-	i := slices.IndexFunc(h.devices, func(d RDMADevice) bool { return d.Uplink == nic })
-	if i < 0 || nic == "" {
-		return RDMADevice{}, false
-	}
-	return h.devices[i], true
+	d, ok := h.paired[nic]
+	return d, ok && nic != ""
 }
 
 // device finds the RDMA device of a block. For one that is unnamed, the user
@@ -187,8 +184,5 @@ func (h host) device(name string) (RDMADevice, bool) {
 		return h.pairedWith(h.in.Interface)
 	}
 	name = cmp.Or(name, h.in.Interface)
-	if i := slices.IndexFunc(h.devices, func(d RDMADevice) bool { return d.Name == name }); i >= 0 {
-		return h.devices[i], true
-	}
-	return RDMADevice{Name: name}, true
+	return cmp.Or(h.devices[name], RDMADevice{Name: name}), true
 }

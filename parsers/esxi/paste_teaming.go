@@ -1,25 +1,50 @@
 package esxi
 
 import (
+	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
 
-func pasteFailover(in parsers.Input, s *metrics.Snapshot) error {
-	vswitch, portgroup := option(in.Command, "-v", "--vswitch-name"), option(in.Command, "-p", "--portgroup-name")
-	for _, section := range sections(in) {
+// A network is what the sections of a paste tell of the virtual switches.
+type network struct {
+	switchOf    map[string]string // by port group
+	distributed []Switch
+	lags        []LAG
+}
+
+func readNetwork(in parsers.Input) network {
+	n := network{switchOf: make(map[string]string)}
+	seen := make(map[string]bool)
+	for _, section := range in.All {
+		if seen[section.Text] {
+			continue
+		}
+		seen[section.Text] = true
 		groups, _ := Portgroups(section.Text)
-		if i := slices.IndexFunc(groups, func(g Portgroup) bool { return g.Name == portgroup }); i >= 0 {
-			vswitch = groups[i].Switch
+		for _, g := range groups {
+			n.switchOf[g.Name] = g.Switch
 		}
 		switches, _ := Switches(section.Text)
-		if i := slices.IndexFunc(switches, func(sw Switch) bool { return slices.Contains(sw.portgroups, portgroup) }); i >= 0 {
-			vswitch = switches[i].Name
+		for _, sw := range switches {
+			for _, name := range sw.portgroups {
+				n.switchOf[name] = sw.Name
+			}
+			if sw.id != "" {
+				n.distributed = append(n.distributed, sw)
+			}
 		}
+		lags, _ := LAGs(section.Text)
+		n.lags = append(n.lags, lags...)
 	}
+	return n
+}
+
+func pasteFailover(in parsers.Input, s *metrics.Snapshot) error {
+	portgroup := option(in.Command, "-p", "--portgroup-name")
+	vswitch := cmp.Or(parsers.Once(in, readNetwork).switchOf[portgroup], option(in.Command, "-v", "--vswitch-name"))
 	if vswitch == "" {
 		return errors.New("the output does not name its switch; give the command line too, and for a port group `esxcli network vswitch standard list`")
 	}
@@ -39,19 +64,13 @@ func pastePortPolicies(in parsers.Input, s *metrics.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	var switches []Switch
-	var lags []LAG
-	for _, section := range sections(in) {
-		found, _ := Switches(section.Text)
-		groups, _ := LAGs(section.Text)
-		switches, lags = append(switches, found...), append(lags, groups...)
-	}
-	if !slices.ContainsFunc(switches, func(sw Switch) bool { return sw.id != "" }) {
+	n := parsers.Once(in, readNetwork)
+	if n.distributed == nil {
 		return errors.New("net-dvs does not say which ports are VMkernel NICs; give `esxcli network vswitch dvs vmware list` too")
 	}
 	var bad problems
-	for _, sw := range switches {
-		bad.add(policies.Add(s, sw, lags))
+	for _, sw := range n.distributed {
+		bad.add(policies.Add(s, sw, n.lags))
 	}
 	return bad.err()
 }

@@ -160,7 +160,7 @@ func detectEthtool(in parsers.Input) bool {
 
 func parseEthtool(in parsers.Input, s *metrics.Snapshot) error {
 	var errs []error
-	known := map[string]NIC{}
+	p := pasteOf(in)
 	for i, b := range blocks(in.Text) {
 		iface := b.title
 		if i == 0 && iface == "" {
@@ -168,12 +168,7 @@ func parseEthtool(in parsers.Input, s *metrics.Snapshot) error {
 		}
 		switch {
 		case iface != "":
-			n, ok := known[iface]
-			if !ok {
-				n = NIC{Interface: iface, Driver: driverOf(in, iface), Settings: settingsOf(in, iface), Classes: in.Classes}
-				known[iface] = n
-			}
-			n.Counters = ReadEthtool(b.text)
+			n := NIC{Interface: iface, Driver: p.driverOf(iface), Settings: p.settings[iface], Classes: in.Classes, Counters: ReadEthtool(b.text)}
 			errs = append(errs, n.addPasted(s))
 		case i == 0:
 			errs = append(errs, errNoInterface)
@@ -195,26 +190,6 @@ func (n NIC) addPasted(s *metrics.Snapshot) error {
 }
 
 var driverLine = regexp.MustCompile(`(?m)^\s*driver:[ \t]+(\S+)\s*$`)
-
-// driverOf returns the driver of an interface as a section tells it, or else as the user does.
-func driverOf(in parsers.Input, iface string) string {
-	for _, section := range about(in, iface) {
-		if strings.Contains(section.Text, "driver:") {
-			if m := driverLine.FindAllStringSubmatch(section.Text, 2); len(m) == 1 {
-				return m[0][1]
-			}
-		}
-	}
-	dir := "class/net/" + iface
-	for _, section := range sections(in) {
-		if strings.Contains(section.Command, dir+"/") {
-			if driver := ReadFiles(section.Text).Driver(dir); driver != "" {
-				return driver
-			}
-		}
-	}
-	return in.Driver
-}
 
 func detectDriver(in parsers.Input) bool {
 	return strings.Contains(in.Text, "bus-info:") && driverLine.MatchString(in.Text)

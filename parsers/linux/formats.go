@@ -63,24 +63,6 @@ func interfaceOf(section parsers.Section, fallback string) string {
 	return fallback
 }
 
-// sections returns all that is known of the input's device.
-func sections(in parsers.Input) []parsers.Section {
-	if len(in.All) == 0 {
-		return []parsers.Section{in.Section}
-	}
-	return in.All
-}
-
-// about returns the sections whose command, or else the user, names the interface.
-func about(in parsers.Input, iface string) (found []parsers.Section) {
-	for _, section := range sections(in) {
-		if (iface == in.Interface || strings.Contains(section.Command, iface)) && interfaceOf(section, in.Interface) == iface {
-			found = append(found, section)
-		}
-	}
-	return found
-}
-
 // pair splits a line at its last colon, since names such as "[0]: rx_discards" hold one.
 func pair(line string) (key, value string, ok bool) {
 	i := strings.LastIndexByte(line, ':')
@@ -127,9 +109,7 @@ func parseUname(in parsers.Input, s *metrics.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	for _, section := range sections(in) {
-		h.Switch = h.Switch || strings.Contains(section.Text, "tc_no_buffer_discard_uc_tc_")
-	}
+	h.Switch = pasteOf(in).isSwitch
 	h.Add(s)
 	return nil
 }

@@ -90,7 +90,7 @@ func parseStatistic(in parsers.Input, s *metrics.Snapshot) error {
 }
 
 func addPorts(in parsers.Input, s *metrics.Snapshot, ports []RDMAPort) error {
-	files, series := filesOf(in), 0
+	files, series := pasteOf(in).files, 0
 	for _, p := range ports {
 		p.Interface = files.Netdev(p.Device, p.Port)
 		series += p.Add(s)

@@ -276,18 +276,6 @@ func mixesPorts(text string) bool {
 	return len(slices.Compact(slices.Clone(heads))) < len(heads)
 }
 
-// settingsOf gathers the settings of an interface, since one series can take
-// its labels from several commands.
-func settingsOf(in parsers.Input, iface string) (c Settings) {
-	for _, section := range about(in, iface) {
-		if other := (parsers.Input{Section: section}); (detectDCB(other) || detectMlnxQoS(other)) && !mixesPorts(section.Text) {
-			c.read(section)
-		}
-	}
-	c.Pause = nil // its heading names its own interface
-	return c
-}
-
 func parseSettings(in parsers.Input, s *metrics.Snapshot) error {
 	iface := interfaceOf(in.Section, in.Interface)
 	switch {
@@ -298,7 +286,8 @@ func parseSettings(in parsers.Input, s *metrics.Snapshot) error {
 	case iface == "":
 		return errNoInterface
 	}
-	settingsOf(in, iface).Add(s, iface, driverOf(in, iface))
+	p := pasteOf(in)
+	p.settings[iface].Add(s, iface, p.driverOf(iface))
 	return nil
 }
 

@@ -119,17 +119,6 @@ func (f Files) interfaces() (names []string) {
 	return names
 }
 
-// filesOf gathers the files from which RDMA series take their labels.
-func filesOf(in parsers.Input) Files {
-	files := Files{}
-	for _, section := range sections(in) {
-		if strings.Contains(section.Text, "/gid_attrs/") || strings.Contains(section.Text, "/fw_ver:") {
-			files.read(section.Text)
-		}
-	}
-	return files
-}
-
 var (
 	sysfsLine = regexp.MustCompile(`(?m)^\s*[\w./:-]*/infiniband/[^/\s]+/+(?:ports/\d+/|fw_ver:)`)
 	// The collector's own look at the host's layout, as a capture holds it.
@@ -141,7 +130,7 @@ func detectSysfs(in parsers.Input) bool {
 }
 
 func parseSysfs(in parsers.Input, s *metrics.Snapshot) error {
-	own, all := ReadFiles(in.Text), filesOf(in)
+	own, all := ReadFiles(in.Text), pasteOf(in).files
 	ports := map[[2]string]*RDMAPort{}
 	series := 0
 	for _, path := range slices.Sorted(maps.Keys(own)) {
