@@ -15,6 +15,8 @@ const (
 	rdmaDeviceList = "rdma device list"
 )
 
+const noOperation = "true"
+
 func rdmaStats(device string) string { return "rdma device stats get --device " + device }
 
 func privateStats(nic string) string {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	parser "github.com/roce-exporter/roce_exporter/parsers/esxi"
 )
@@ -54,6 +55,8 @@ type Collector struct {
 	log       logReader
 	// settled says that a scrape has had the time to ask for all slow facts.
 	settled bool
+	// timedOut says that the last scrape got no reply before its deadline.
+	timedOut bool
 }
 
 type inventory[T any] struct {
@@ -88,11 +91,13 @@ func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collect
 		case c.settled && round == 0:
 			steps = append(steps, sc.chores(budget(ctx)-cost(steps), true)...)
 		}
-		if len(steps) == 0 {
+		// All may be resting, and the host must still answer.
+		if len(steps) == 0 && (round > 0 || sc.signOfLife() == nil) {
 			break
 		}
-		sc.run(ctx, steps)
+		sc.run(ctx, append(sc.signOfLife(), steps...))
 	}
+	c.timedOut = !sc.answered && fault.ReasonOf(sc.broke) == fault.Timeout
 	if !sc.answered {
 		// The host may come back rebooted, with other settings or another release.
 		for _, ch := range c.allChores() {
@@ -100,6 +105,10 @@ func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collect
 		}
 		clear(c.routes)
 		return nil, sc.broke
+	}
+	// A Run that broke off also costs the commands that its replies called for.
+	for _, st := range sc.liveSteps() {
+		sc.report(st.part, failed(st.command, sc.broke))
 	}
 	maps.Copy(c.durations, sc.took)
 	c.settled = c.settled || sc.knowsHost()

@@ -185,7 +185,7 @@ func TestOneBadNICCostsOnlyItself(t *testing.T) {
 func TestHungHostdCostsNoCounter(t *testing.T) {
 	withHost(t, func(t *testing.T, h *host, c *Collector) {
 		h.hangs = esxcli
-		read(t, c, timeout).up(partDCB).has(pfcFrames, rdmaPackets+"7100")
+		read(t, c, timeout).up(partDCB, partVersion, partModules, partPause, partTeaming).has(pfcFrames, rdmaPackets+"7100")
 	})
 }
 

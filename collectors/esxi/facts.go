@@ -78,13 +78,8 @@ func refresh[T any](c *Collector, f *fact[T], part, command string, read func(st
 			f.Fail(failed(command, err), 0, keep)
 		}
 	}
-	missed := func(err error, toBlame bool) {
-		if toBlame {
-			done("", err)
-		}
-	}
 	return chore{
-		step: step{part: part, command: command, done: done, missed: missed},
+		step: step{part: part, command: command, done: done, broke: func(err error) { done("", err) }},
 		due:  f.Due(), tried: f.Tried(), lacking: f.lacking, asked: f.asked, err: f.Err, expire: f.Expire,
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/golden"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
@@ -18,6 +19,7 @@ type host struct {
 	replies map[string]device.Reply
 	down    error
 	hangs   string // the start of commands that never end
+	endless string // the start of commands whose reply passes the size limit
 	runs    [][]string
 
 	log, rotatedLog string
@@ -87,6 +89,8 @@ func (h *host) Run(ctx context.Context, commands ...string) ([]device.Reply, err
 	for _, command := range commands {
 		took := 10 * time.Millisecond
 		switch {
+		case h.endless != "" && strings.HasPrefix(command, h.endless):
+			return replies, fault.New(fault.Parse, "the reply is too long")
 		case h.hangs != "" && strings.HasPrefix(command, h.hangs):
 			took = time.Hour
 		case strings.HasPrefix(command, esxcli):

@@ -14,6 +14,9 @@ const (
 	recheck = time.Hour
 	// relapse is how long a command that used to work is left alone.
 	relapse = time.Minute
+	// firstRest is how long a command that hung is left alone. Each try costs a
+	// scrape and may leave a process on the host, so it doubles, up to recheck.
+	firstRest = 2 * time.Minute
 )
 
 // A route remembers which of two commands for the same thing a host answers.
@@ -21,6 +24,17 @@ type route struct {
 	firstWorked bool
 	secondUntil time.Time
 	skipUntil   time.Time
+
+	// rest is the last pause after a hang, until the first choice works again.
+	rest time.Duration
+	// stuck is why neither command is sent before stuckUntil.
+	stuck      error
+	stuckUntil time.Time
+}
+
+func (r *route) nextRest() time.Time {
+	r.rest = min(max(2*r.rest, firstRest), recheck)
+	return time.Now().Add(r.rest)
 }
 
 func (r *route) skipped() bool { return time.Now().Before(r.skipUntil) }
@@ -58,6 +72,19 @@ func (sc *scrape) liveSteps() []step {
 	return steps
 }
 
+// signOfLife goes first when a command may hang. Without it, a hang in the
+// first command of a batch could not be told from a dead host.
+func (sc *scrape) signOfLife() []step {
+	wary := sc.timedOut
+	for _, r := range sc.routes {
+		wary = wary || r.rest > 0
+	}
+	if !wary || sc.answered {
+		return nil
+	}
+	return []step{{command: noOperation, done: func(string, error) {}}}
+}
+
 // next returns the command that a query needs now, if any.
 func (sc *scrape) next(q query) (step, bool) {
 	r := sc.route(q.first)
@@ -65,8 +92,12 @@ func (sc *scrape) next(q query) (step, bool) {
 	switch {
 	case r.skipped(), sc.sent[q.second], sc.sent[q.first] && !firstFailed:
 		return step{}, false
+	case time.Now().Before(r.stuckUntil):
+		sc.report(q.part, r.stuck)
+		return step{}, false
 	case firstFailed, time.Now().Before(r.secondUntil):
-		return step{part: q.part, command: q.second, done: func(text string, err error) {
+		hung := func(err error) { r.stuck, r.stuckUntil = failed(q.second, err), r.nextRest() }
+		return step{part: q.part, command: q.second, hung: hung, done: func(text string, err error) {
 			if ok, err := q.try(text, err); ok {
 				sc.report(q.part, failed(q.second, err))
 			} else {
@@ -74,10 +105,11 @@ func (sc *scrape) next(q query) (step, bool) {
 			}
 		}}, true
 	}
-	return step{part: q.part, command: q.first, done: func(text string, err error) {
+	hung := func(error) { r.secondUntil = r.nextRest() }
+	return step{part: q.part, command: q.first, hung: hung, done: func(text string, err error) {
 		ok, err := q.try(text, err)
 		if ok {
-			r.firstWorked = true
+			r.firstWorked, r.rest = true, 0
 			sc.report(q.part, failed(q.first, err))
 			return
 		}

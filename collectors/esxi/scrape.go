@@ -20,9 +20,10 @@ type step struct {
 	part, command string
 	// done gets the output, or why there is none.
 	done func(text string, err error)
-	// missed, if set, is called instead when the Run ended before the command
-	// did. It is to blame if it was the one running.
-	missed func(err error, toBlame bool)
+	// broke, if set, is called instead when the Run ended in this command.
+	broke func(err error)
+	// hung, if set, is called too if it is clear that the command would never have ended.
+	hung func(err error)
 	// raw says that the output is part of a file, and may look like an error message.
 	raw bool
 }
@@ -77,8 +78,6 @@ func (sc *scrape) run(ctx context.Context, steps []step) {
 			st.done(replies[i].Stdout, nil)
 		case i < len(replies):
 			st.done(output(replies[i]))
-		case st.missed != nil:
-			st.missed(sc.broke, i == len(replies) && sc.answered)
 		default:
 			sc.report(st.part, failed(st.command, sc.broke))
 		}
@@ -86,9 +85,23 @@ func (sc *scrape) run(ctx context.Context, steps []step) {
 			parts = append(parts, st.part)
 		}
 	}
+	if n := len(replies); n < len(steps) && sc.answered {
+		steps[n].blame(sc.broke, took-cost(steps[:n+1]))
+	}
 	// The commands of a batch are not timed one by one.
 	for _, part := range parts {
 		sc.took[part] += took
+	}
+}
+
+// blame tells a step that the Run ended in it, and by how much the Run had outlasted its estimate.
+func (st step) blame(err error, overrun time.Duration) {
+	if st.broke != nil {
+		st.broke(err)
+	}
+	// A reply that passes the size limit is a parse error.
+	if reason := fault.ReasonOf(err); st.hung != nil && (reason == fault.Parse || reason == fault.Timeout && overrun > 2*time.Second) {
+		st.hung(err)
 	}
 }
 
