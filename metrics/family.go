@@ -58,6 +58,8 @@ type schema struct {
 	help   string
 	labels []label // sorted by name, as exposition wants them
 	rank   uint16  // position in byRank
+	// Positions in labels, or -1: of the label that may be All, and of "queue".
+	part, queue int
 }
 
 type label struct {
@@ -77,6 +79,7 @@ func compile(declarations []declaration) ([]*schema, map[Family]*schema) {
 			s.labels = append(s.labels, label{strings.Trim(word, "[]"), word[0] == '['})
 		}
 		slices.SortFunc(s.labels, func(a, b label) int { return strings.Compare(a.name, b.name) })
+		s.part, s.queue = max(s.slot("priority"), s.slot("class"), s.slot("state")), s.slot("queue")
 		sorted[i], byFamily[d.family] = s, s
 	}
 	slices.SortFunc(sorted, func(a, b *schema) int { return strings.Compare(a.name, b.name) })
@@ -89,3 +92,5 @@ func compile(declarations []declaration) ([]*schema, map[Family]*schema) {
 func (s *schema) slot(name string) int {
 	return slices.IndexFunc(s.labels, func(l label) bool { return l.name == name })
 }
+
+func (s *schema) isCounter() bool { return strings.HasSuffix(s.name, "_total") }

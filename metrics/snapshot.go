@@ -17,12 +17,15 @@ import (
 // goroutines.
 type Snapshot struct {
 	series []series
-	index  map[identity]int32
+	index  index
 
 	// Label values repeat in dozens of series each, so a series holds numbers
 	// into texts. Number 0 is the empty value.
 	texts   []string
 	numbers map[string]uint32
+	// recent has the last number in each label position, which the next series
+	// mostly shares.
+	recent [maxLabels]uint32
 
 	refused []error
 }
@@ -66,11 +69,9 @@ func (s *Snapshot) Sum(f Family, v Value, l Labels) {
 	if !ok {
 		return
 	}
-	if i, seen := s.index[id]; seen {
-		s.series[i].value = s.series[i].value.Plus(v)
-		return
+	if old := s.findOrAppend(&id, v); old != nil {
+		old.value = old.value.Plus(v)
 	}
-	s.insert(id, v)
 }
 
 // Merge adds the series of other, as Add would. If keep is not nil, it chooses
@@ -111,10 +112,7 @@ func (s *Snapshot) Take(f Family) []Sample {
 	}
 	rank := schemas[f].rank
 	s.series = slices.DeleteFunc(s.series, func(sr series) bool { return sr.family == rank })
-	clear(s.index)
-	for i, sr := range s.series {
-		s.index[sr.identity] = int32(i)
-	}
+	s.index = nil
 	return taken
 }
 
@@ -137,12 +135,13 @@ func (s *Snapshot) Samples(families ...Family) iter.Seq[Sample] {
 				wanted[sc.rank] = true
 			}
 		}
-		for sr := range s.exported() {
+		var sample Sample
+		for _, sr := range s.exported() {
 			if len(families) > 0 && !wanted[sr.family] {
 				continue
 			}
 			sc := byRank[sr.family]
-			sample := Sample{Family: Family(sc.name), Value: sr.value.float()}
+			sample = Sample{Family: Family(sc.name), Value: sr.value.float()}
 			for i, l := range sc.labels {
 				*sample.Labels.field(l.name) = s.text(sr.labels[i])
 			}
@@ -164,7 +163,10 @@ func (s *Snapshot) identify(f Family, l *Labels) (identity, bool) {
 	}
 	id := identity{family: sc.rank}
 	for i, label := range sc.labels {
-		id.labels[i] = s.number(*l.field(label.name))
+		if text := *l.field(label.name); text != s.text(s.recent[i]) {
+			s.recent[i] = s.number(text)
+		}
+		id.labels[i] = s.recent[i]
 		if id.labels[i] == 0 && !label.optional {
 			s.refuse(fmt.Errorf("%s lacks the label %s", f, label.name))
 			return identity{}, false
@@ -174,17 +176,9 @@ func (s *Snapshot) identify(f Family, l *Labels) (identity, bool) {
 }
 
 func (s *Snapshot) insert(id identity, v Value) {
-	if i, seen := s.index[id]; seen {
-		if s.series[i].value != v {
-			s.refuse(fmt.Errorf("%s was given twice with different values; the first is kept", s.describe(id)))
-		}
-		return
+	if old := s.findOrAppend(&id, v); old != nil && old.value != v {
+		s.refuse(fmt.Errorf("%s was given twice with different values; the first is kept", s.describe(id)))
 	}
-	if s.index == nil {
-		s.index = make(map[identity]int32)
-	}
-	s.index[id] = int32(len(s.series))
-	s.series = append(s.series, series{id, v})
 }
 
 func (s *Snapshot) refuse(err error) {

@@ -2,47 +2,62 @@ package metrics
 
 import "iter"
 
-// exported yields the series that have a value, less every total (priority,
-// class or state "all") that stands beside its own parts: a sum over both would
-// count twice.
-func (s *Snapshot) exported() iter.Seq[series] {
-	return func(yield func(series) bool) {
-		all, anyTotal := s.numbers[All]
-		var split map[identity]bool
-		if anyTotal {
-			split = make(map[identity]bool)
-			for _, sr := range s.series {
-				if group, part := sr.group(); part != 0 && part != all && sr.value.unit != absent {
-					split[group] = true
-				}
-			}
-		}
-		for _, sr := range s.series {
-			if sr.value.unit == absent {
+// exported yields the series that have a value, with their positions, less every
+// total (priority, class or state "all") that stands beside its own parts: a sum
+// over both would count twice.
+func (s *Snapshot) exported() iter.Seq2[int, *series] {
+	return func(yield func(int, *series) bool) {
+		all, split := s.splitTotals()
+		for i := range s.series {
+			sr := &s.series[i]
+			if sr.value.unit == absent || len(split) > 0 && sr.part() == all && split[sr.group()] {
 				continue
 			}
-			if anyTotal {
-				if group, part := sr.group(); part == all && split[group] {
-					continue
-				}
-			}
-			if !yield(sr) {
+			if !yield(i, sr) {
 				return
 			}
 		}
 	}
 }
 
-// group returns what a total and its parts have in common, and the label value
-// that tells them apart. That value is 0 in a family that has no totals.
-func (id identity) group() (group identity, part uint32) {
-	for i, l := range byRank[id.family].labels {
-		switch l.name {
-		case "priority", "class", "state":
-			part, id.labels[i] = id.labels[i], 0
-		case "queue":
-			id.labels[i] = 0
+// splitTotals returns the number of All, and the groups that have parts, in those
+// families that have a total.
+func (s *Snapshot) splitTotals() (all uint32, split map[identity]bool) {
+	all, anyTotal := s.numbers[All]
+	if !anyTotal {
+		return 0, nil
+	}
+	hasTotal := make([]bool, len(byRank))
+	for i := range s.series {
+		if sr := &s.series[i]; sr.part() == all {
+			hasTotal[sr.family] = true
 		}
 	}
-	return id, part
+	split = make(map[identity]bool)
+	for i := range s.series {
+		if sr := &s.series[i]; hasTotal[sr.family] && sr.part() != 0 && sr.part() != all && sr.value.unit != absent {
+			split[sr.group()] = true
+		}
+	}
+	return all, split
+}
+
+// part returns the label value that tells a total and its parts apart. It is 0 in
+// a family that has no totals.
+func (id *identity) part() uint32 {
+	if slot := byRank[id.family].part; slot >= 0 {
+		return id.labels[slot]
+	}
+	return 0
+}
+
+// group returns what a total and its parts have in common.
+func (id *identity) group() identity {
+	group, sc := *id, byRank[id.family]
+	for _, slot := range [...]int{sc.part, sc.queue} {
+		if slot >= 0 {
+			group.labels[slot] = 0
+		}
+	}
+	return group
 }

@@ -3,13 +3,11 @@ package web
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strconv"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
 const (
@@ -32,24 +30,24 @@ func (s *server) probe(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, fmt.Sprintf("No target is configured as %q. /sd lists the names.", names[0]), http.StatusNotFound)
 		return
 	}
-	s.expose(w, r, func(ctx context.Context) prometheus.Gatherer { return target.Read(ctx).Snapshot })
+	s.expose(w, r, func(ctx context.Context) exposition { return exposition{snapshot: target.Read(ctx).Snapshot} })
 }
 
 func (s *server) metrics(w http.ResponseWriter, r *http.Request) {
-	s.expose(w, r, func(ctx context.Context) prometheus.Gatherer {
+	s.expose(w, r, func(ctx context.Context) exposition {
 		if local := s.Fleet.Local(); local != nil {
-			return prometheus.Gatherers{local.Read(ctx).Snapshot, s.Own}
+			return exposition{local.Read(ctx).Snapshot, s.Own}
 		}
-		return s.Own
+		return exposition{new(metrics.Snapshot), s.Own}
 	})
 }
 
 func (s *server) fabricMetrics(w http.ResponseWriter, r *http.Request) {
-	s.expose(w, r, func(ctx context.Context) prometheus.Gatherer { return s.Diagnose(ctx).Snapshot() })
+	s.expose(w, r, func(ctx context.Context) exposition { return exposition{snapshot: s.Diagnose(ctx).Snapshot()} })
 }
 
 // expose serves what read gives within the scrape's deadline.
-func (s *server) expose(w http.ResponseWriter, r *http.Request, read func(context.Context) prometheus.Gatherer) {
+func (s *server) expose(w http.ResponseWriter, r *http.Request, read func(context.Context) exposition) {
 	ctx := r.Context()
 	if header := r.Header.Get(timeoutHeader); header != "" {
 		seconds, err := strconv.ParseFloat(header, 64)
@@ -62,12 +60,9 @@ func (s *server) expose(w http.ResponseWriter, r *http.Request, read func(contex
 		ctx, cancel = context.WithTimeout(ctx, timeout-min(timeout/5, maxMargin))
 		defer cancel()
 	}
-	gatherer := read(ctx)
+	content := read(ctx)
 	if r.Context().Err() != nil {
 		return // the client has gone
 	}
-	promhttp.HandlerFor(gatherer, promhttp.HandlerOpts{
-		ErrorHandling: promhttp.ContinueOnError,
-		ErrorLog:      slog.NewLogLogger(s.Logger.Handler(), slog.LevelDebug),
-	}).ServeHTTP(w, r)
+	s.expositor.serve(w, r, content)
 }

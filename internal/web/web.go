@@ -29,11 +29,14 @@ type Options struct {
 	Logger    *slog.Logger
 }
 
-type server struct{ Options }
+type server struct {
+	Options
+	expositor *expositor
+}
 
 // New returns the handler of all routes.
 func New(o Options) http.Handler {
-	s := &server{o}
+	s := &server{o, &expositor{logger: o.Logger}}
 	limit := limiter(o.MaxRequests)
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.status)

@@ -1,0 +1,83 @@
+package metrics
+
+import (
+	"io"
+	"strconv"
+	"strings"
+)
+
+// chunkSize is about how much WriteTo hands over at a time.
+const chunkSize = 16 << 10
+
+var (
+	helpEscaper  = strings.NewReplacer(`\`, `\\`, "\n", `\n`)
+	valueEscaper = strings.NewReplacer(`\`, `\\`, "\n", `\n`, `"`, `\"`)
+)
+
+// WriteTo writes the Snapshot in Prometheus's text format. The bytes are those
+// that package expfmt makes of Gather's result, at a fraction of the cost.
+func (s *Snapshot) WriteTo(w io.Writer) (written int64, err error) {
+	escaped := make([]string, len(s.texts))
+	for i, text := range s.texts {
+		escaped[i] = valueEscaper.Replace(text)
+	}
+	chunk := make([]byte, 0, chunkSize+1024)
+	flush := func() error {
+		n, err := w.Write(chunk)
+		written, chunk = written+int64(n), chunk[:0]
+		return err
+	}
+	for sc, members := range s.byFamily() {
+		chunk = sc.appendHeader(chunk)
+		for _, i := range members {
+			if chunk = s.series[i].appendLine(chunk, sc, escaped); len(chunk) < chunkSize {
+				continue
+			}
+			if err := flush(); err != nil {
+				return written, err
+			}
+		}
+	}
+	if len(chunk) > 0 {
+		err = flush()
+	}
+	return written, err
+}
+
+func (s *schema) appendHeader(b []byte) []byte {
+	kind := " gauge\n"
+	if s.isCounter() {
+		kind = " counter\n"
+	}
+	for _, text := range [...]string{"# HELP ", s.name, " ", helpEscaper.Replace(s.help), "\n# TYPE ", s.name, kind} {
+		b = append(b, text...)
+	}
+	return b
+}
+
+func (sr *series) appendLine(b []byte, sc *schema, escaped []string) []byte {
+	b = append(b, sc.name...)
+	separator := byte('{')
+	for slot, l := range sc.labels {
+		if n := sr.labels[slot]; n != 0 {
+			b = append(append(append(b, separator), l.name...), '=', '"')
+			b = append(append(b, escaped[n]...), '"')
+			separator = ','
+		}
+	}
+	if separator == ',' {
+		b = append(b, '}')
+	}
+	return append(sr.value.appendText(append(b, ' ')), '\n')
+}
+
+func (v Value) appendText(b []byte) []byte {
+	switch f := v.float(); {
+	case f == 0: // of either sign
+		return append(b, '0')
+	case v.unit == count && v.n < 1e6: // from here on there is an exponent
+		return strconv.AppendUint(b, v.n, 10)
+	default:
+		return strconv.AppendFloat(b, f, 'g', -1, 64)
+	}
+}
