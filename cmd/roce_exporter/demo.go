@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -19,7 +20,7 @@ func demoCommand(app *kingpin.Application) command {
 	for _, scenario := range sim.Scenarios() {
 		names = append(names, scenario.Name)
 	}
-	scenario := clause.Flag("scenario", "What happens in the fabric.").PlaceHolder("NAME").Enum(names...)
+	scenario := clause.Flag("scenario", "What happens in the fabric: "+strings.Join(names, ", ")+".").Default(names[0]).Enum(names...)
 
 	return command{clause, func(ctx context.Context, env environment) error {
 		dir, err := os.MkdirTemp("", program+"-demo-")
@@ -35,7 +36,8 @@ func demoCommand(app *kingpin.Application) command {
 		if s.configFile, err = fabric.WriteConfig(dir); err != nil {
 			return err
 		}
-		env.logger.Warn("this fabric is simulated: no number comes from real hardware", "config_file", s.configFile)
+		env.logger.Warn("this fabric is simulated: no number comes from real hardware", "scenario", *scenario, "config_file", s.configFile)
+		env.logger.Info("open /fabric at the address below for the diagnosis, and / for the targets")
 		return s.run(ctx, env.logger)
 	}}
 }

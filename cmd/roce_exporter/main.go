@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"text/template"
 
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/common/promslog"
@@ -61,6 +62,7 @@ func newApp(logging *promslog.Config) (*kingpin.Application, []command) {
 	app := kingpin.New(program, "Prometheus exporter for RoCE fabrics: PFC pause, ECN, CNPs, buffers and discards of switches, ESXi hosts and Linux NICs.")
 	app.Version(version.Print(program))
 	app.HelpFlag.Short('h')
+	app.UsageTemplate(usageTemplate).UsageFuncs(template.FuncMap{"Examples": examplesOf})
 	promslogflag.AddFlags(app, logging)
 	return app, []command{
 		serveCommand(app),

@@ -17,7 +17,7 @@ const (
 	mostInRow = 20
 
 	columnWidth = 100
-	rowHeight   = 150
+	rowHeight   = 190
 	margin      = 60
 	// halfHeight reaches from the middle of a box to its edge.
 	halfHeight = 21

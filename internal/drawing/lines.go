@@ -132,7 +132,10 @@ func (l lane) line(m fabric.Map, ends [2]Point) Line {
 		return line
 	}
 	line.Path = fmt.Sprintf("M%d %d L%d %d", from.X, from.Y, to.X, to.Y)
-	// Off the middle, where links cross.
-	line.LabelAt = Point{from.X + (to.X-from.X)*3/5, from.Y + (to.Y-from.Y)*3/5 + 4}
+	// Towards the lower row, where the links have fanned out.
+	if from.Y > to.Y {
+		from, to = to, from
+	}
+	line.LabelAt = Point{from.X + (to.X-from.X)*7/10, from.Y + (to.Y-from.Y)*7/10 + 4}
 	return line
 }

@@ -1,0 +1,54 @@
+//go:build integration
+
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/roce-exporter/roce_exporter/internal/promtest"
+	"github.com/roce-exporter/roce_exporter/internal/sim"
+)
+
+// All scenarios share one Prometheus and their device names, so only the
+// selector keeps them apart.
+func TestDiagnoseFromPrometheus(t *testing.T) {
+	config := "global: {scrape_interval: 1m}\nscrape_configs:\n"
+	devices := 0
+	for _, scenario := range sim.Scenarios() {
+		fabric, e := serveFabric(t, sim.Options{Scenario: scenario.Name, Interval: 4 * time.Second})
+		devices += len(fabric.Devices())
+		config += fmt.Sprintf("  - {job_name: %s, http_sd_configs: [{url: 'http://%s/sd'}]}\n", scenario.Name, e.address)
+	}
+	p := promtest.Start(t, config, "")
+	p.Await(t, fmt.Sprintf("count(count_over_time(roce_up[5m]) >= 7) == %d", devices))
+
+	for _, scenario := range sim.Scenarios() {
+		t.Run(scenario.Name, func(t *testing.T) {
+			args := []string{"diagnose", "--prometheus.url", p.URL, "--selector", fmt.Sprintf("{job=%q}", scenario.Name), "--output=json"}
+			wantDiagnosis(t, scenario.Name, execute(t, "", append(args, "--window=16s")...))
+			// The default window is longer than these series are old.
+			wantDiagnosis(t, scenario.Name, execute(t, "", append(args, "--at=4s")...))
+		})
+	}
+	execute(t, "", "diagnose", "--prometheus.url", p.URL, "--at=2d").want(t, exitCouldNotTell, "no roce_up")
+	execute(t, "", "diagnose", "--prometheus.url", p.URL, "--selector=job").want(t, exitCouldNotTell, "parse error")
+
+	e := startExporter(t, "--no-collector.local", "--fabric.prometheus-url="+p.URL, `--fabric.selector=job="storm"`)
+	wantTexts(t, e.get(t, "/fabric/metrics"), `roce_fabric_finding{device="esx2",interface="vmnic4",kind="storm",priority="3"} 1`)
+}
+
+func TestConfigurationsOfPrometheusInTheManual(t *testing.T) {
+	for page, blocks := range yamlBlocks(t, "scrape_configs", "rule_files") {
+		for _, block := range blocks {
+			file := writeText(t, filepath.Join(t.TempDir(), "prometheus.yml"), block)
+			if out, err := exec.CommandContext(t.Context(), "promtool", "check", "config", "--syntax-only", file).CombinedOutput(); err != nil {
+				t.Errorf("%s: %v\n%s", page, err, strings.TrimSpace(string(out)))
+			}
+		}
+	}
+}
