@@ -1,10 +1,11 @@
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .bin/golangci-lint-$(GOLANGCI_VERSION)
+FUZZTIME := 1m
 
-.PHONY: build test race integration lint generate
+.PHONY: build test race integration lint generate fuzz bench dist
 
 build:
-	CGO_ENABLED=0 go build -trimpath -o roce_exporter ./cmd/roce_exporter
+	CGO_ENABLED=0 go build -trimpath -tags gosnmp_nodebug -o roce_exporter ./cmd/roce_exporter
 
 test:
 	go test ./...
@@ -26,6 +27,17 @@ lint: $(GOLANGCI)
 generate:
 	go test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/internal\/golden[] ]/ {print $$1}') -update
 	go test ./internal/project -update
+
+fuzz:
+	@go test -list '^Fuzz' ./... | awk '/^Fuzz/ {names[n++] = $$1} /^ok/ {while (n) print $$2, names[--n]}' | while read -r package name; do \
+		go test "$$package" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1x || exit 1; \
+	done
+
+bench:
+	go run ./internal/bench
+
+dist:
+	packaging/dist
 
 $(GOLANGCI):
 	GOBIN=$(CURDIR)/.bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
