@@ -33,11 +33,12 @@ func anonymize(entries []Entry, private []string) []Entry {
 	for _, name := range private {
 		a.names.learn(name)
 	}
+	result := make([]Entry, len(entries))
 	// A name that the last reply reveals may already occur in the first.
-	for _, e := range entries {
-		a.names.learnFrom(e)
+	for i, e := range entries {
+		result[i] = withoutOtherLogLines(e)
+		a.names.learnFrom(result[i])
 	}
-	result := slices.Clone(entries)
 	for i := range result {
 		e := &result[i]
 		e.Command, e.Stdout, e.Stderr = a.command(e.Command), a.text(e.Stdout), a.text(e.Stderr)
