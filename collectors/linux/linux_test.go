@@ -192,7 +192,7 @@ func TestRemarksAreLoggedOnce(t *testing.T) {
 		}
 		m.addDevice("mlx5_0", "eth0")
 		m.addNIC("eth0")
-		m.ethtool["eth0"] = "rx_global_pause: 3\n"
+		m.ethtool["eth0"], m.dcb["eth0"] = "rx_global_pause: 3\n", "prio-pfc 3:off 4:off\n"
 		collect(t, c).up()
 		for range 2 {
 			collect(t, c).up().has(cnp("eth0", "mlx5_0"))
@@ -200,6 +200,25 @@ func TestRemarksAreLoggedOnce(t *testing.T) {
 		if text := log.String(); strings.Count(text, "\n") != 2 || !strings.Contains(text, "no RDMA device") || !strings.Contains(text, "no PFC counters found") {
 			t.Errorf("log:\n%s", text)
 		}
+	})
+}
+
+func TestMissingPFCCountersFailTheCollector(t *testing.T) {
+	bothWays(t, func(t *testing.T, open opener) {
+		m := pair()
+		c := open(m, collectors.Options{})
+		collect(t, c).up()
+
+		m.ethtool["eth0"] = "rx_prio4_packets: 7\n"
+		collect(t, c).up() // the settings in hand may be out of date
+		for range 2 {
+			collect(t, c).up(partCounters).has(pause("eth1"), cnp("eth0", "mlx5_0"))
+		}
+		m.dcb["eth0"] = "prio-pfc 3:off 4:off\n"
+		collect(t, c).up().has(`roce_pfc_enabled{interface="eth0",priority="4"} 0`)
+
+		m.ethtool["eth0"] = "unheard_of: 7\n"
+		collect(t, c).up(partCounters)
 	})
 }
 

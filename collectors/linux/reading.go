@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -233,9 +234,24 @@ func (r *reading) takeNIC(n nic, q query, a answer) {
 	if known {
 		r.series++
 	}
-	if !pfc {
-		r.remarks[remark{"no PFC counters found: PFC is off, or the driver has none that are known", n.name, driver}] = true
+	switch {
+	case pfc:
+	case slices.Contains(slices.Collect(maps.Values(settings.Value.PFC)), true):
+		// PFC may have been turned off since, so only fresh settings count.
+		settings.Expire()
+		if q.settings {
+			r.fail(noPFC("%s has PFC on, but its driver %s gives no known PFC counter", n.name, driver), partCounters)
+		}
+	case !known && r.layout.Value.offloads(n):
+		r.fail(noPFC("%s gives no known counter under its driver %s, so its pauses and discards cannot be seen", n.name, driver), partCounters)
+	default:
+		r.remarks[remark{"no PFC counters found: PFC is off, or RDMA is done in software", n.name, driver}] = true
 	}
+}
+
+func noPFC(format, iface, driver string) error {
+	return fault.New(fault.Unsupported, format, iface, cmp.Or(driver, "(unknown)")).
+		WithCure("report the output of `ethtool -S %s`; in a virtual machine, read the port on its host and turn the counters collector off", iface)
 }
 
 func (r *reading) takeInterface(n nic, a answer) {

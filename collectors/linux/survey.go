@@ -25,6 +25,14 @@ type layout struct {
 	problems []error
 }
 
+// offloads reports whether an interface is that of a hardware RDMA device.
+// Soft-RoCE has no PCI driver, and runs on NICs that know nothing of PFC.
+func (l layout) offloads(n nic) bool {
+	return slices.ContainsFunc(l.devices, func(d *rdmaDevice) bool {
+		return d.files.Driver(devicesDir+d.name) != "" && slices.Contains(l.nicsOf[d.name], n)
+	})
+}
+
 type rdmaDevice struct {
 	name    string
 	virtual bool
