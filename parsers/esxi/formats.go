@@ -99,7 +99,7 @@ func holdsCounters(in parsers.Input) bool {
 	driver := slices.Contains([]string{"nmlx5_core", "bnxtnet", "qedentv"}, in.Driver)
 	for name, text := range nicBlocks(in.Section, in.Interface) {
 		if driver || uplinkName.MatchString(name) {
-			if c, _ := parseCounters(text, in.Driver); c != nil {
+			if c, _ := parseCounters(text, tableDriver(in)); c != nil {
 				return true
 			}
 		}
@@ -224,8 +224,8 @@ func isLog(section parsers.Section) bool {
 }
 
 func pasteLog(in parsers.Input, s *metrics.Snapshot) error {
-	// A search that found nothing prints nothing, but other text must be of the log.
-	if !isLog(in.Section) || !blank(in.Text) && !logLine.MatchString(in.Text) && strings.TrimSpace(in.Text) != "0" {
+	// A search may find nothing, and a capture may keep only the log's size. Other text must be of the log.
+	if !isLog(in.Section) || !blank(uncut(strings.TrimSpace(in.Text))) && !logLine.MatchString(in.Text) {
 		return missing("line of vmkernel.log", in.Text)
 	}
 	parsers.Once(in, readLog).Add(s)

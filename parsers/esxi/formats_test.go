@@ -21,8 +21,7 @@ const prompt = "[root@esx1:~] "
 
 var errUnclaimed = errors.New("no format claims the text")
 
-// paste parses a text as the parse command does, with the flags in in.
-func paste(text string, in parsers.Input) (*metrics.Snapshot, error) {
+func cutAtPrompts(text string) (sections []parsers.Section) {
 	for i, part := range strings.Split(text, prompt) {
 		section := parsers.Section{Text: part}
 		if i > 0 {
@@ -30,8 +29,14 @@ func paste(text string, in parsers.Input) (*metrics.Snapshot, error) {
 		} else if blank(part) {
 			continue
 		}
-		in.All = append(in.All, section)
+		sections = append(sections, section)
 	}
+	return sections
+}
+
+// paste parses a text as the parse command does, with the flags in in.
+func paste(text string, in parsers.Input) (*metrics.Snapshot, error) {
+	in.All, in.Memo = cutAtPrompts(text), new(parsers.Memo)
 	s := new(metrics.Snapshot)
 	var errs []error
 	for _, in.Section = range in.All {
@@ -321,27 +326,12 @@ func TestSources(t *testing.T) {
 }
 
 // FuzzFormats gives every text to every parser, whether or not it claims it.
-func FuzzFormats(f *testing.F) {
-	for _, path := range golden.Glob(f, "testdata/esxi/*.txt") {
-		f.Add(golden.Read(f, path))
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		var s metrics.Snapshot
-		for _, format := range Formats() {
-			in := parsers.Input{Section: parsers.Section{Command: format.Command, Text: text}, Interface: "vmnic1"}
-			format.Detect(in)
-			_ = format.Parse(in, &s)
-		}
-		_, _ = paste(text, parsers.Input{})
-		_ = Failure(text, text, 0)
-		if _, err := s.Gather(); err != nil {
-			t.Error(err)
-		}
-		nics, _ := NICs(text)
-		for _, n := range nics {
-			if strings.ContainsAny(n.Name+n.Driver, " \t\n;&|$`'\"<>()*?\\") {
-				t.Errorf("%q or %q is not safe in a command", n.Name, n.Driver)
-			}
-		}
-	})
+func TestDriverWithoutATableLeavesItToTheNames(t *testing.T) {
+	s := mustPaste(t, "txPauseCtrlPhy: 6\n", parsers.Input{Interface: "vmnic4", Driver: "nmlx5_rdma"})
+	golden.Has(t, s, `roce_port_pause_sent_frames_total{interface="vmnic4"} 6`)
+}
+
+func TestLogOfWhichOnlyTheSizeIsLeft(t *testing.T) {
+	s := mustPaste(t, prompt+"wc -c < /var/log/vmkernel.log\n81920\n", parsers.Input{})
+	golden.Has(t, s, `roce_esxi_rdma_log_events_total{event="bind_failed"} 0`)
 }

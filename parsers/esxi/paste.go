@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/nic"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
@@ -137,7 +138,16 @@ func (h host) driver(name, text string) string {
 			return value
 		}
 	}
-	return h.in.Driver
+	return tableDriver(h.in)
+}
+
+// tableDriver is the user's driver if it has a table. Any other, such as the
+// name of a module, leaves it to the names of the counters.
+func tableDriver(in parsers.Input) string {
+	if nic.Lookup(in.Driver) == nil {
+		return ""
+	}
+	return in.Driver
 }
 
 // addCounters reads the private counters of every NIC in a section. nicinfo.sh
@@ -172,9 +182,9 @@ func (h host) addCounters(s *metrics.Snapshot, section parsers.Section) error {
 	return bad.err()
 }
 
-func (h host) pairedWith(nic string) (RDMADevice, bool) {
-	d, ok := h.paired[nic]
-	return d, ok && nic != ""
+func (h host) pairedWith(uplink string) (RDMADevice, bool) {
+	d, ok := h.paired[uplink]
+	return d, ok && uplink != ""
 }
 
 // device finds the RDMA device of a block. For one that is unnamed, the user

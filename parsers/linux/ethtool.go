@@ -158,6 +158,9 @@ func detectEthtool(in parsers.Input) bool {
 	return false
 }
 
+var errCumulus = errors.New("these are the counters of a Cumulus Linux switch, which are read from NVUE and not from ethtool; " +
+	"give the output of `nv show interface swp1 counters -o json`")
+
 func parseEthtool(in parsers.Input, s *metrics.Snapshot) error {
 	var errs []error
 	p := pasteOf(in)
@@ -167,6 +170,8 @@ func parseEthtool(in parsers.Input, s *metrics.Snapshot) error {
 			iface = interfaceOf(in.Section, in.Interface)
 		}
 		switch {
+		case strings.Contains(b.text, "HwIfInOctets:"):
+			return errCumulus
 		case iface != "":
 			n := NIC{Interface: iface, Driver: p.driverOf(iface), Settings: p.settings[iface], Classes: in.Classes, Counters: ReadEthtool(b.text)}
 			errs = append(errs, n.addPasted(s))

@@ -240,8 +240,21 @@ func fuzz(f *testing.F, seeds string, names ...string) {
 }
 
 func FuzzEthtool(f *testing.F) {
+	f.Add("Linux gpu1 6.8.0\n")
+	f.Add("driver: ice\nbus-info: 0000:01:00.0\n")
 	fuzz(f, "ethtool-*", "ethtool", "ethtool-driver", "ethtool-pause", "uname")
 }
 func FuzzSysfs(f *testing.F)    { fuzz(f, "sysfs-*", "sysfs") }
-func FuzzRDMA(f *testing.F)     { fuzz(f, "[rs][dh]*", "rdma-statistic", "rdma-resource", "show-counters") }
 func FuzzSettings(f *testing.F) { fuzz(f, "[dm]*", "dcb", "mlnx-qos") }
+
+func FuzzRDMA(f *testing.F) {
+	f.Add("0: mlx5_0: pd 1 cq 2 qp 3 cm_id 0\n")
+	fuzz(f, "[rs][dh]*", "rdma-statistic", "rdma-resource", "show-counters")
+}
+
+func TestEthtoolOfCumulusNamesTheRightCommand(t *testing.T) {
+	in := parsers.Input{Section: parsers.Section{Text: "NIC statistics:\n HwIfInOctets: 12\n HwIfInBufferDrops: 0\n"}}
+	if err := parseEthtool(in, new(metrics.Snapshot)); err == nil || !strings.Contains(err.Error(), "nv show interface") {
+		t.Errorf("got %v", err)
+	}
+}
