@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/fault"
 	mib "github.com/roce-exporter/roce_exporter/parsers/snmp"
 )
 
@@ -53,6 +54,15 @@ func (c *Collector) fetch(ctx context.Context, tables []mib.Table, ports []mib.P
 		}
 		f.took = time.Since(start)
 		settled[t.Role] = f.found || f.err != nil
+		if f.found {
+			c.hadRows[t.Name] = start
+		} else if f.err == nil && c.expectsRows(t) {
+			// A few ports may well have no rows in a table that others have.
+			if settled[t.Role] = true; ports == nil {
+				f.err = fault.New(fault.Unsupported, "%s had rows and now has none", t.Name).
+					WithCure("none is needed if the agent is restarting; otherwise check its view and the switch's QoS settings")
+			}
+		}
 		all = append(all, f)
 	}
 	for _, f := range all {
@@ -64,6 +74,13 @@ func (c *Collector) fetch(ctx context.Context, tables []mib.Table, ports []mib.P
 		}
 	}
 	return all
+}
+
+// expectsRows tells a table that the switch lacks from one that is gone for a
+// moment: an agent whose subagent restarts passes over its tables with no error.
+// Neighbours and a watchdog's rows come and go by themselves.
+func (c *Collector) expectsRows(t mib.Table) bool {
+	return !t.Slow && t.Part != mib.PartWatchdog && time.Since(c.hadRows[t.Name]) < c.options.SlowInterval
 }
 
 func (c *Collector) rows(ctx context.Context, t mib.Table, ports []mib.Port) (mib.Rows, error) {

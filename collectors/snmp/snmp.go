@@ -26,11 +26,14 @@ func Parts() []string {
 type Collector struct {
 	walker  device.Walker
 	options collectors.Options
+	backoff backoff
 
 	uptime   time.Duration // of the agent, at askedAt
 	askedAt  time.Time
 	identity slow.Fact[*identity]
 	facts    []fact
+	// hadRows says when each table, by name, last had rows.
+	hadRows map[string]time.Time
 
 	// inTurns is set while the agent is too slow for whole tables. nextPort is
 	// where the next reading then starts.
@@ -56,7 +59,10 @@ type fact struct {
 
 // New returns a Collector that reads through w.
 func New(w device.Walker, o collectors.Options) *Collector {
-	return &Collector{walker: w, options: o.WithDefaults(), facts: []fact{{part: mib.PartInterfaces}, {part: mib.PartLLDP}}}
+	return &Collector{
+		walker: w, options: o.WithDefaults(), hadRows: make(map[string]time.Time),
+		facts: []fact{{part: mib.PartInterfaces}, {part: mib.PartLLDP}},
+	}
 }
 
 // Collect reads the switch. An agent that has no PFC rows gives an error, as
@@ -107,9 +113,12 @@ func (r *reading) run(ctx context.Context) error {
 
 // checkUptime finds out cheaply whether the agent answers, and whether it has restarted.
 func (r *reading) checkUptime(ctx context.Context) error {
+	if err := r.backoff.waiting(); err != nil {
+		return err
+	}
 	now := time.Now()
 	variables, err := r.walker.Get(ctx, mib.Uptime)
-	if err != nil {
+	if err = r.backoff.note(err); err != nil {
 		return err
 	}
 	if ticks, ok := variables[0].Uint(); ok {

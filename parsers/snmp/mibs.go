@@ -99,8 +99,7 @@ var onyxTables = []spec{
 		{arc: 10, family: metrics.QueueSentPackets},
 		{arc: 14, family: metrics.QueueSentBytes},
 	}},
-	// The number of a priority group says nothing of its priorities, so no class is claimed.
-	{name: "MELLANOX-QOS-MIB PG table", part: PartQueues, role: "ingress", entry: enterprises + ".33049.15.1.3.1", index: "queue", columns: []column{
+	{name: "MELLANOX-QOS-MIB PG table", part: PartQueues, role: "ingress", entry: enterprises + ".33049.15.1.3.1", index: "queue", checkFirst: true, queue: "pg", class: onyxGroupClass, columns: []column{
 		{arc: 6, family: metrics.NoBufferDiscards, direction: in},
 	}},
 	{name: "MELLANOX-QOS-MIB TC table", part: PartQueues, role: "egress", entry: enterprises + ".33049.15.1.4.1", index: "queue", checkFirst: true, queue: "tc", columns: []column{
@@ -145,9 +144,13 @@ var nxosTables = []spec{
 		{arc: 5, family: metrics.PFCWatchdogDroppedPackets},
 	}},
 	ciscoQueues(0),
+	// Which group carries RoCE is not known. What the groups hold adds up to the
+	// port's use, but their peaks do not.
 	{name: "csqIfPriGrpInBufUsageTable", part: PartBuffers, role: "groups", entry: enterprises + ".9.9.580.1.5.6.1", index: "queue", cellSize: ciscoCellSize, columns: []column{
 		{arc: 3, family: metrics.BufferUsageBytes, direction: in, scope: "queue"},
 		{arc: 4, family: metrics.BufferUsageBytes, direction: in, scope: "headroom"},
+	}},
+	{name: "csqIfPriGrpInBufUsageTable (peaks)", part: PartBuffers, role: "peaks", entry: enterprises + ".9.9.580.1.5.6.1", index: "queue", cellSize: ciscoCellSize, queue: "pg", class: groupClass, onlyAllQueues: true, columns: []column{
 		{arc: 6, family: metrics.BufferMaxUsageBytes, direction: in, scope: "queue"},
 		{arc: 7, family: metrics.BufferMaxUsageBytes, direction: in, scope: "headroom"},
 	}},

@@ -154,11 +154,7 @@ func (r *reader) checkIndex() error {
 
 func (r *reader) add(c column) {
 	oid := r.spec.oid(c.arc)
-	rows := r.column(oid)
-	if c.scope != "" && !r.spec.pools {
-		rows = r.fullest(oid, rows)
-	}
-	for _, v := range rows {
+	for _, v := range r.column(oid) {
 		index := below(v, oid)
 		if r.enabled != nil && !r.enabled[index] {
 			continue
@@ -192,26 +188,10 @@ func (r *reader) labels(c column, index string) (metrics.Labels, bool) {
 	if r.spec.queue != "" {
 		l.Queue, l.Class = r.spec.queue+queue, r.sw.class(queue)
 	}
-	return l, r.sw.wants(c.family, queue)
-}
-
-// fullest keeps the highest row of each port, since peaks cannot be added.
-func (r *reader) fullest(oid string, rows []device.Variable) []device.Variable {
-	var kept []device.Variable
-	places := make(map[string]int)
-	for _, v := range rows {
-		p, ok := r.spec.locate(below(v, oid))
-		n, valid := v.Uint()
-		if !ok || !valid {
-			continue
-		}
-		if i, seen := places[p.ifIndex]; !seen {
-			places[p.ifIndex], kept = len(kept), append(kept, v)
-		} else if n > kept[i].Number {
-			kept[i] = v
-		}
+	if r.spec.class != nil {
+		l.Class = r.spec.class(r.sw.options.Classes, p.queue)
 	}
-	return kept
+	return l, r.sw.wants(c.family, queue)
 }
 
 func number(v device.Variable, convert func(uint64) metrics.Value) metrics.Value {

@@ -117,7 +117,8 @@ func TestVendorTables(t *testing.T) {
 			`roce_pfc_pause_received_seconds_total{interface="Eth1/1",priority="3"} 10.603`,
 			`roce_pfc_pause_sent_seconds_total{interface="Eth1/1",priority="3"} 10.703`,
 			`roce_queue_received_bytes_total{class="roce",interface="Eth1/1",queue="prio3"} 11703`,
-			`roce_no_buffer_discards_total{class="all",direction="ingress",interface="Eth1/1"} 21601`,
+			`roce_no_buffer_discards_total{class="lossy",direction="ingress",interface="Eth1/1",queue="pg0"} 10800`,
+			`roce_no_buffer_discards_total{class="roce",direction="ingress",interface="Eth1/1",queue="pg1"} 10801`,
 			`roce_no_buffer_discards_total{class="roce",direction="egress",interface="Eth1/1",queue="tc3"} 10403`,
 		},
 		"sonic": {
@@ -130,7 +131,7 @@ func TestVendorTables(t *testing.T) {
 			`roce_pfc_pause_received_seconds_total{interface="Ethernet1/1",priority="3"} 0.010603`,
 			`roce_pfc_watchdog_stormed{interface="Ethernet1/1",queue="tc3"} 1`,
 			`roce_pfc_watchdog_restores_total{interface="Ethernet1/1",queue="tc3"} 10904`,
-			`roce_buffer_max_usage_bytes{class="all",direction="ingress",interface="Ethernet1/1",scope="headroom"} 2.0956e+06`, // 10075*208
+			`roce_buffer_usage_bytes{class="all",direction="ingress",interface="Ethernet1/1",scope="headroom"} 6.266624e+06`, // (10041+10045+10042)*208
 			`roce_buffer_usage_bytes{class="all",direction="egress",pool="22.1.0",scope="pool"} 145600`,
 		},
 		"eos": {

@@ -108,7 +108,9 @@ func newSwitch(identity []device.Variable, o Options, known *vendor) *Switch {
 	sw.version = sw.vendor.versionIn(descr)
 	sw.choosePorts(ordered)
 	for _, s := range slices.Concat(sw.vendor.tables, standardTables) {
-		sw.tables = append(sw.tables, sw.table(s))
+		if o.AllQueues || !s.onlyAllQueues {
+			sw.tables = append(sw.tables, sw.table(s))
+		}
 	}
 	sw.tables = append(sw.tables, infoTable(), lldpTable())
 	return sw

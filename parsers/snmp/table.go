@@ -67,8 +67,12 @@ type spec struct {
 	// checkFirst is set where first is an assumption, which the rows must bear out.
 	checkFirst bool
 	// queue is the prefix of the queue label. Without one, the queues of a port
-	// are folded into class "all".
+	// are added up as class "all".
 	queue string
+	// class tells a queue's class. Nil takes queue n to carry priority n.
+	class func(c metrics.Classes, queue int) string
+	// onlyAllQueues is set where the table is read only if all queues are asked for.
+	onlyAllQueues bool
 	// enabled is a column that must be 1 for the rest of its row to be real.
 	enabled int
 	// cellSize is the scalar that gives the bytes in a cell.
@@ -126,6 +130,26 @@ func (sw *Switch) wants(f metrics.Family, queue string) bool {
 		return sw.options.AllQueues || sw.class(queue) != metrics.ClassLossy
 	}
 	return true
+}
+
+// groupClass takes priority group n to carry priority n. CNPs have no group of their own.
+func groupClass(c metrics.Classes, group int) string {
+	if slices.Contains(c.RoCE, group) {
+		return metrics.ClassRoCE
+	}
+	return metrics.ClassLossy
+}
+
+// onyxGroupClass follows Onyx's roce command, which gives RoCE group 1 and leaves
+// all else in group 0. Set up by hand, a group usually has its priority's number.
+func onyxGroupClass(c metrics.Classes, group int) string {
+	switch group {
+	case 0:
+		return metrics.ClassLossy
+	case 1:
+		return metrics.ClassRoCE
+	}
+	return groupClass(c, group)
 }
 
 // class takes queue n to carry priority n, as no MIB read here tells the map.

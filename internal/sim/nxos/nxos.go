@@ -157,11 +157,15 @@ func (m *mib) queues(i int, r *model.Reading) {
 	cells := func(column, group int, bytes uint64) {
 		m.number(device.Gauge32, bytes/cell, qos, 5, 6, 1, column, i, group)
 	}
-	for group, b := range []model.Buffer{model.IngressLossy, model.IngressRoCE} {
-		cells(3, group, r.Usage[b])
-		cells(4, group, uint64(group)*r.Usage[model.Headroom])
-		cells(6, group, r.Peak[b])
-		cells(7, group, uint64(group)*r.Peak[model.Headroom])
+	var usage, peak [8]struct{ shared, headroom uint64 }
+	usage[0].shared, peak[0].shared = r.Usage[model.IngressLossy], r.Peak[model.IngressLossy]
+	usage[model.RoCEPriority].shared, peak[model.RoCEPriority].shared = r.Usage[model.IngressRoCE], r.Peak[model.IngressRoCE]
+	usage[model.RoCEPriority].headroom, peak[model.RoCEPriority].headroom = r.Usage[model.Headroom], r.Peak[model.Headroom]
+	for group := range 8 {
+		cells(3, group, usage[group].shared)
+		cells(4, group, usage[group].headroom)
+		cells(6, group, peak[group].shared)
+		cells(7, group, peak[group].headroom)
 	}
 }
 
