@@ -52,7 +52,12 @@ func New(r device.Runner, o collectors.Options) *Collector {
 	return &Collector{runner: r, options: o.WithDefaults(), watchdogs: make(map[string]watchdog)}
 }
 
-func (c *Collector) on(part string) bool { return !slices.Contains(c.options.Disabled, part) }
+func (c *Collector) on(part string) bool {
+	if part == partWatchdog && c.system.Value.LacksWatchdog() {
+		return false
+	}
+	return !slices.Contains(c.options.Disabled, part)
+}
 
 // Collect adds one reading to s. See package collectors.
 func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collectors.Result, error) {
@@ -95,7 +100,7 @@ func (c *Collector) readFacts(ctx context.Context, q *inquiry.Inquiry) {
 	if c.config.Due() {
 		commands = append(commands, showRoCE)
 	}
-	if c.on(partVersion) && c.system.Due() {
+	if c.system.Due() {
 		commands = append(commands, showSystem)
 	}
 	q.Ask(ctx, commands...)
@@ -128,7 +133,11 @@ func (r *reading) facts(ports []cumulus.Interface) []collectors.Result {
 	if r.on(partDCB) {
 		r.config.Add(r.s, r.up...)
 	}
-	r.system.Value.Add(r.s)
+	var system cumulus.System
+	if r.on(partVersion) {
+		system = r.system.Value
+	}
+	system.Add(r.s)
 
 	results := []collectors.Result{
 		{Name: partInterfaces, Duration: r.ports.Took, Err: problems.Err()},

@@ -132,9 +132,14 @@ func TestCommandsAndFallbacks(t *testing.T) {
 			delete(f.replies, showCounters.of(port))
 			f.replies[showQoSCounters54.of(port)] = fixture(t, "qos_counters_5.4.assumed")
 		}
-		c := New(f, collectors.Options{})
-		f.mustScrape(t, c, 60, partWatchdog)
-		golden.Has(t, f.mustScrape(t, c, 60, partWatchdog),
+		// On a release that has the watchdog, a refusal is a failure.
+		f.mustScrape(t, New(f, collectors.Options{}), 60, partWatchdog)
+		f.replies[showSystem] = `{"build":"Cumulus Linux 5.4.0","hostname":"leaf3"}`
+		c := New(f, collectors.Options{Disabled: []string{partVersion}})
+		if f.mustScrape(t, c, 60); strings.Contains(strings.Join(f.asked, " "), "watchdog") {
+			t.Errorf("asked for a watchdog: %q", f.asked)
+		}
+		golden.Has(t, f.mustScrape(t, c, 60),
 			`roce_pfc_pause_sent_frames_total{interface="swp2",priority="4"} 141`,
 			`roce_no_buffer_discards_total{class="roce",direction="egress",interface="swp2",queue="tc2"} 2023`)
 		if len(f.asked) != 5 {
@@ -170,6 +175,13 @@ func TestOptions(t *testing.T) {
 			`roce_pfc_pause_sent_frames_total{interface="swp2",priority="4"} 1042`,
 			`roce_queue_sent_packets_total{class="lossy",interface="swp2",queue="tc0"} 2001`,
 			`roce_queue_received_bytes_total{class="lossy",interface="swp2"} 132`)
+		queues := make(map[string]bool)
+		for sample := range s.Samples(metrics.NoBufferDiscards) {
+			queues[sample.Labels.Queue] = true
+		}
+		if queues[""] || !queues["pg0"] || !queues["pg1"] || !queues["tc0"] {
+			t.Errorf("discards are given for %v", queues)
+		}
 		if strings.Contains(golden.Series(t, s)+strings.Join(f.asked, " "), "swp1") {
 			t.Error("an excluded port is read")
 		}
@@ -225,6 +237,21 @@ func TestFailures(t *testing.T) {
 		time.Sleep(time.Minute)
 		f.mustScrape(t, c, 60)
 	})
+	for words, failed := range map[string][]string{"roce counters": {partBuffers}, "swp1 counters": {partQoS}, "qos-roce-counters": nil} {
+		bubble(t, "a passing refusal of "+words, func(t *testing.T) {
+			f := newFake(t, 1)
+			want, whole := golden.Series(t, f.mustScrape(t, New(f, collectors.Options{}), 60)), maps.Clone(f.replies)
+			f.refuse(words)
+			f.refuse(showAllRoCECounters)
+			c := New(f, collectors.Options{})
+			f.mustScrape(t, c, 60, failed...)
+			f.replies = whole
+			time.Sleep(slowRest)
+			if diff := cmp.Diff(want, golden.Series(t, f.mustScrape(t, c, 60))); diff != "" || !slices.Contains(f.asked, showAllRoCECounters) {
+				t.Errorf("the switch has recovered, and was asked %q:\n%s", f.asked, diff)
+			}
+		})
+	}
 	bubble(t, "one port", func(t *testing.T) {
 		f := newFake(t, 3)
 		f.refuse("swp1 counters")

@@ -15,21 +15,21 @@ const (
 	// After maxTimeouts in a row the all-ports form is too slow for the deadline,
 	// and ports are asked one by one for slowRest.
 	maxTimeouts = 2
-	slowRest    = time.Hour
+	// slowRest is also the wait after a refusal, which NVUE gives alike for a
+	// command that it lacks and while it restarts.
+	slowRest = time.Hour
 )
 
-// sources is what a switch was found to answer. It is kept until the version or
-// the RoCE mode changes, because the choice of source decides the labels.
+// sources is what a switch was found to answer. A source that works is kept until
+// the version or the RoCE mode changes, because it decides the labels.
 type sources struct {
 	roce, port source
 
 	allPorts struct {
-		worked, refused bool
-		timeouts        int
-		next            time.Time
+		worked   bool
+		timeouts int
+		next     time.Time
 	}
-	// retry is when a switch that answers neither command is tried again.
-	retry time.Time
 }
 
 // A source is a command for counters, in the spelling that the switch takes.
@@ -39,6 +39,8 @@ type source struct {
 	// tries counts the probes that failed, so that probing goes on after a deadline.
 	tries int
 	err   error
+	// givenUp is when the last of the probes failed.
+	givenUp time.Time
 }
 
 func (s source) works() bool { return s.command != "" }
@@ -46,7 +48,7 @@ func (s source) works() bool { return s.command != "" }
 // readAllPorts asks for the RoCE counters of all ports, if the switch can give them.
 func (r *reading) readAllPorts(ctx context.Context) {
 	all := &r.sources.allPorts
-	if all.refused || time.Now().Before(all.next) || r.q.Err() != nil {
+	if time.Now().Before(all.next) || r.q.Err() != nil {
 		return
 	}
 	r.q.Ask(ctx, showAllRoCECounters)
@@ -65,7 +67,9 @@ func (r *reading) readAllPorts(ctx context.Context) {
 		r.all, err = cumulus.AllRoCECounters(text)
 	}
 	if err != nil {
-		all.refused = !all.worked
+		if !all.worked {
+			all.next = time.Now().Add(slowRest)
+		}
 		r.options.Logger.Debug("asking for RoCE counters port by port", "err", err)
 		return
 	}
@@ -75,7 +79,7 @@ func (r *reading) readAllPorts(ctx context.Context) {
 	// This tells which ports are in trouble now, before any is asked for more.
 	var now metrics.Snapshot
 	for port, counters := range r.all {
-		_ = counters.Add(&now, port, r.config, cumulus.Pause|cumulus.Ingress|cumulus.EgressDiscards) // reported when exported
+		_ = counters.Add(&now, port, r.config, cumulus.Pause|cumulus.IngressDiscards|cumulus.EgressDiscards) // reported when exported
 	}
 	r.rotation.Observe(&now)
 }
@@ -85,8 +89,7 @@ func (r *reading) probe(ctx context.Context, s *source, parse func(string) (cumu
 	for !s.settled {
 		port := s.tries / len(spellings)
 		if port >= min(probePorts, len(r.up)) {
-			s.settled = true
-			r.sources.retry = time.Now().Add(min(r.options.SlowInterval, time.Minute))
+			s.settled, s.givenUp = true, time.Now()
 			return
 		}
 		spelling := spellings[s.tries%len(spellings)]
@@ -108,8 +111,17 @@ func (r *reading) probe(ctx context.Context, s *source, parse func(string) (cumu
 // findSources reports whether it is known which commands give counters.
 func (r *reading) findSources(ctx context.Context) bool {
 	s := &r.sources
-	if !s.roce.works() && !s.port.works() && !s.retry.IsZero() && !time.Now().Before(s.retry) && r.settled() {
+	refusedFor := func(from source, wait time.Duration) bool {
+		return from.settled && !from.works() && time.Since(from.givenUp) >= wait
+	}
+	soon := min(r.options.SlowInterval, time.Minute)
+	if !s.roce.works() && !s.port.works() && r.settled() && (refusedFor(s.roce, soon) || refusedFor(s.port, soon)) {
 		*s = sources{}
+	}
+	for _, from := range []*source{&s.roce, &s.port} {
+		if refusedFor(*from, slowRest) {
+			*from = source{}
+		}
 	}
 	if r.on(partCounters) {
 		r.readAllPorts(ctx)
@@ -141,7 +153,7 @@ func (r *reading) topics() (roce, port cumulus.Topic) {
 	case r.sources.port.settled && !r.sources.port.works() || !r.on(partQoS):
 		return all, 0
 	case r.options.AllQueues:
-		return all &^ (cumulus.Pause | cumulus.Sent | cumulus.EgressDiscards), all &^ cumulus.Ingress
+		return all & (cumulus.Received | cumulus.Buffers | cumulus.OtherQueues), all &^ cumulus.Received
 	}
 	return all &^ cumulus.EgressDiscards, cumulus.EgressDiscards | cumulus.Link
 }

@@ -3,6 +3,7 @@ package cumulus
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -181,6 +182,14 @@ func ParseSystem(text string) (System, error) {
 func system(n switchjson.Node) System {
 	version := n.At("version", "product-release").Or(n.At("product-release")).Or(n.At("build"))
 	return System{n.At("hostname").Text(), strings.TrimPrefix(version.Text(), "Cumulus Linux ")}
+}
+
+// LacksWatchdog reports whether the release is known to be older than 5.6, which
+// brought the PFC watchdog.
+func (sys System) LacksWatchdog() bool {
+	var major, minor int
+	_, err := fmt.Sscanf(sys.Version, "%d.%d", &major, &minor)
+	return err == nil && (major < 5 || major == 5 && minor < 6)
 }
 
 // Add adds roce_device_info to s.

@@ -10,17 +10,18 @@ import (
 
 // A Topic is a set of series that a port's counters can give. The two commands
 // for counters overlap, so a caller takes each topic from only one of them.
-type Topic uint8
+type Topic uint16
 
 // The topics.
 const (
-	Pause          Topic = 1 << iota // PFC frames and time
-	Sent                             // traffic and ECN marks of the egress queues
-	EgressDiscards                   // for lack of buffer
-	Ingress                          // traffic and discards of the priority groups
-	Buffers                          // only in RoCE counters
-	Link                             // errors, discards for any cause; not in RoCE counters
-	OtherQueues                      // widens Sent, Ingress and Buffers to the lossy class
+	Pause           Topic = 1 << iota // PFC frames and time
+	Sent                              // traffic and ECN marks of the egress queues
+	EgressDiscards                    // for lack of buffer
+	Received                          // traffic of the priority groups
+	IngressDiscards                   // for lack of buffer
+	Buffers                           // only in RoCE counters
+	Link                              // errors, discards for any cause; not in RoCE counters
+	OtherQueues                       // widens Sent, Received and Buffers to the lossy class
 
 	AllTopics = OtherQueues<<1 - 1
 )

@@ -26,7 +26,7 @@ func parsePortCounters(n switchjson.Node, in parsers.Input, s *metrics.Snapshot)
 	summed := portsWith(in, `"rx-pfc-stats"`, roceCounters)
 	return parseCounters(n, in, s, portCounters, func(port string) Topic {
 		if summed[port] {
-			return AllTopics &^ Ingress
+			return AllTopics &^ (Received | IngressDiscards)
 		}
 		return AllTopics
 	})

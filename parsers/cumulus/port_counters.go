@@ -22,9 +22,9 @@ var (
 		{"tx-uc-buffer-discards", metrics.NoBufferDiscards, EgressDiscards},
 	}
 	ingressBufferStats = []field{
-		{"rx-frames", metrics.QueueReceivedPackets, Ingress},
-		{"rx-buffer-discards", metrics.NoBufferDiscards, Ingress},
-		{"rx-shared-buffer-discards", metrics.NoBufferDiscards, Ingress},
+		{"rx-frames", metrics.QueueReceivedPackets, Received},
+		{"rx-buffer-discards", metrics.NoBufferDiscards, IngressDiscards},
+		{"rx-shared-buffer-discards", metrics.NoBufferDiscards, IngressDiscards},
 	}
 )
 

@@ -23,14 +23,14 @@ var roceGroups = []struct {
 		{"ecn-marked-packets", metrics.ECNMarkedPackets, Sent},
 	}},
 	{"rx-stats", "rx-roce-stats", metrics.Ingress, metrics.ClassRoCE, []field{
-		{"roce-packets", metrics.QueueReceivedPackets, Ingress},
-		{"roce-bytes", metrics.QueueReceivedBytes, Ingress},
-		{"no-buffer-discard", metrics.NoBufferDiscards, Ingress},
+		{"roce-packets", metrics.QueueReceivedPackets, Received},
+		{"roce-bytes", metrics.QueueReceivedBytes, Received},
+		{"no-buffer-discard", metrics.NoBufferDiscards, IngressDiscards},
 	}},
 	{"rx-stats", "rx-non-roce-stats", metrics.Ingress, metrics.ClassLossy, []field{
-		{"non-roce-packets", metrics.QueueReceivedPackets, Ingress},
-		{"non-roce-bytes", metrics.QueueReceivedBytes, Ingress},
-		{"no-buffer-discard", metrics.NoBufferDiscards, Ingress},
+		{"non-roce-packets", metrics.QueueReceivedPackets, Received},
+		{"non-roce-bytes", metrics.QueueReceivedBytes, Received},
+		{"no-buffer-discard", metrics.NoBufferDiscards, IngressDiscards},
 	}},
 	{"tx-stats", "tx-roce-stats", metrics.Egress, metrics.ClassRoCE, []field{
 		{"roce-packets", metrics.QueueSentPackets, Sent},
