@@ -45,6 +45,8 @@ type object struct {
 // of COUNTERS:*. It keeps what it can, and its error describes the rest.
 func (a ASIC) AddCounters(d *Dump, s *metrics.Snapshot) error {
 	w := writer{ASIC: a, s: s}
+	queues := a.queues()
+	unwatched := unwatchedPorts(d, queues)
 	pfc := false
 	for _, port := range a.ports() {
 		hash := d.hash("COUNTERS:" + port.id)
@@ -53,6 +55,9 @@ func (a ASIC) AddCounters(d *Dump, s *metrics.Snapshot) error {
 			l := port.labels
 			l.Priority = strconv.Itoa(priority)
 			found = w.add(hash, priorityFields, l) || found
+			if !unwatched[l.Interface] {
+				w.add(hash, durationFields, l)
+			}
 		}
 		if !found && !a.partial {
 			w.problems.Add(errors.New("no PFC counters"), port.labels.Interface)
@@ -60,12 +65,28 @@ func (a ASIC) AddCounters(d *Dump, s *metrics.Snapshot) error {
 		pfc = pfc || found
 		w.add(hash, portFields, port.labels)
 	}
-	w.addAll(d, "COUNTERS:", a.queues(), queueFields)
+	w.addAll(d, "COUNTERS:", queues, queueFields)
 	w.addAll(d, "COUNTERS:", a.groups(), groupFields)
 	if !pfc && !a.partial {
 		return ErrNoPFC
 	}
 	return w.problems.Err()
+}
+
+// unwatchedPorts finds the ports whose queues are in the dump, none of them under
+// the watchdog. Only the watchdog polls pause time, so once it is stopped the
+// time stands still, and would pass for a port that is not paused.
+func unwatchedPorts(d *Dump, queues []object) map[string]bool {
+	unwatched := make(map[string]bool)
+	for _, q := range queues {
+		hash, port := d.hash("COUNTERS:"+q.id), q.labels.Interface
+		if stormed(hash.At(watchdogStatus).Text()) != (metrics.Value{}) {
+			unwatched[port] = false
+		} else if _, seen := unwatched[port]; !seen && hash.Exists() {
+			unwatched[port] = true
+		}
+	}
+	return unwatched
 }
 
 // AddWatchdog adds the PFC watchdog's counters in a dump of COUNTERS:*.
@@ -205,7 +226,7 @@ func (w *writer) addAll(d *Dump, table string, objects []object, fields []field)
 	}
 }
 
-// add reports whether any of the fields that are counts had a value.
+// add reports whether any of the fields had a value.
 func (w *writer) add(hash switchjson.Node, fields []field, of metrics.Labels) (found bool) {
 	for _, f := range fields {
 		if !w.polled(f.poll) || of.Class == metrics.ClassLossy && !w.AllQueues && trafficOrBuffer(f.family) {
@@ -217,7 +238,7 @@ func (w *writer) add(hash switchjson.Node, fields []field, of metrics.Labels) (f
 		}
 		v, err := hash.At(name).Number(unit)
 		w.problems.Add(err, of.Interface+of.Pool, name)
-		found = found || v != metrics.Value{} && !strings.HasSuffix(name, "_US")
+		found = found || v != metrics.Value{}
 
 		l := f.labels
 		l.Interface, l.Priority, l.Queue, l.Pool = of.Interface, of.Priority, of.Queue, of.Pool

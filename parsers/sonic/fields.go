@@ -18,10 +18,13 @@ var (
 	noLabels = metrics.Labels{}
 )
 
-// Durations without _US are in quanta or in no stated unit, and EST_ ones are guesses.
 var priorityFields = []field{
 	{"SAI_PORT_STAT_PFC_{N}_RX_PKTS", metrics.PFCPauseReceivedFrames, "PORT", noLabels},
 	{"SAI_PORT_STAT_PFC_{N}_TX_PKTS", metrics.PFCPauseSentFrames, "PORT", noLabels},
+}
+
+// Durations without _US are in quanta or in no stated unit, and EST_ ones are guesses.
+var durationFields = []field{
 	{"SAI_PORT_STAT_PFC_{N}_RX_PAUSE_DURATION_US", metrics.PFCPauseReceivedSeconds, "PFCWD", noLabels},
 	{"SAI_PORT_STAT_PFC_{N}_TX_PAUSE_DURATION_US", metrics.PFCPauseSentSeconds, "PFCWD", noLabels},
 }

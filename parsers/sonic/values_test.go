@@ -51,6 +51,17 @@ func TestDumps(t *testing.T) {
 	}
 }
 
+// After `pfcwd stop`, the last pause time stays in the database.
+func TestPauseTimeThatNobodyPolls(t *testing.T) {
+	dump := fixture(t, "counters_db")
+	dump.Text = strings.Replace(dump.Text, `"PFC_WD_STATUS": "stormed",`, "", 1)
+	s := mustParse(t, dump)
+	golden.Has(t, s, `roce_pfc_pause_received_frames_total{interface="Ethernet0",priority="4"} 1014`)
+	if stale := s.Take(metrics.PFCPauseReceivedSeconds); len(stale) > 0 {
+		t.Errorf("served %+v", stale)
+	}
+}
+
 func TestPastes(t *testing.T) {
 	golden.Has(t, mustParse(t, fixture(t, "show_pfc_counters"), fixture(t, "show_pfcwd_stats"),
 		fixture(t, "show_queue_counters"), fixture(t, "show_queue_wredcounters"), fixture(t, "lldpctl")),
@@ -134,7 +145,7 @@ func TestSamples(t *testing.T) {
 func TestSources(t *testing.T) {
 	sources := []golden.Source{{Family: metrics.PFCWatchdogStormed, Origin: "COUNTERS", Name: watchdogStatus}}
 	for origin, tables := range map[string][][]field{
-		"COUNTERS":            {priorityFields, portFields, queueFields, groupFields, watchdogFields},
+		"COUNTERS":            {priorityFields, durationFields, portFields, queueFields, groupFields, watchdogFields},
 		"PERIODIC_WATERMARKS": {queuePeaks, groupPeaks, poolPeaks},
 	} {
 		for _, table := range tables {
