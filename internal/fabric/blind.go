@@ -79,7 +79,7 @@ func blindSpots(t *topology) []BlindSpot {
 			var ports []string
 			for _, e := range n.ends {
 				// A bond has neither a neighbour nor counters of its own.
-				if (e.up.is(1) || !e.up.known && e.countsPause()) && gap.applies(e) && !n.isBond(e) {
+				if (e.up.is(1) || !e.up.known && e.countsPause()) && gap.applies(e) && !e.isBond {
 					ports = append(ports, e.name)
 				}
 			}
@@ -109,8 +109,4 @@ func (d *Device) uncountedInRDMA() string {
 		return "ignored CNPs"
 	}
 	return ""
-}
-
-func (n *node) isBond(e *end) bool {
-	return n.isHost() && slices.ContainsFunc(n.ends, func(member *end) bool { return member.bond == e.name })
 }

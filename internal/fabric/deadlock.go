@@ -2,17 +2,17 @@ package fabric
 
 import "slices"
 
-// deadlocks starts an origin at each cycle of stalled queues that nothing else
-// explains, and returns the links of those cycles.
+// deadlocks starts an origin at each cycle of frozen queues that nothing else
+// explains.
 //
 // Two stuck hosts on different leaves stall every link between the switches, and
 // look just like a cycle. So a cycle counts only if no stalled link leads from it
 // to a host or to a device that we cannot see.
-func (s *search) deadlocks() (links []*edge) {
+func (s *search) deadlocks() {
 	explained := map[*node]bool{}
 	var queue []*node
 	mark := func(e *edge) {
-		if e.stalled && e.from != nil && !explained[e.from.node] {
+		if e.stalled && !e.empty && e.from != nil && !explained[e.from.node] {
 			explained[e.from.node], queue = true, append(queue, e.from.node)
 		}
 	}
@@ -32,7 +32,7 @@ func (s *search) deadlocks() (links []*edge) {
 	}
 	spread()
 
-	for _, component := range components(s.graph, func(e *edge) bool { return e.stalled }) {
+	for _, component := range components(s.graph, func(e *edge) bool { return e.frozen }) {
 		if len(component) < 2 || explained[component[0]] {
 			continue
 		}
@@ -42,16 +42,14 @@ func (s *search) deadlocks() (links []*edge) {
 		if len(cycle) == 2 || slices.ContainsFunc(cycle, func(e *edge) bool { return !e.timed }) {
 			o.confidence = low
 		}
-		s.start(o, cycle)
-		links = append(links, cycle...)
+		s.start(o, cycle...)
 		// A cycle further upstream only waits for this one.
 		mark(cycle[0])
 		spread()
 	}
-	return links
 }
 
-// cycleIn walks stalled links within a component until it meets its own trail,
+// cycleIn walks frozen links within a component until it meets its own trail,
 // turning back only where it must. The cycle starts at its first device by name.
 func (s *search) cycleIn(component []*node) []*edge {
 	inside := make(map[*node]bool, len(component))
@@ -67,8 +65,8 @@ func (s *search) cycleIn(component []*node) []*edge {
 			return slices.Concat(cycle[first:], cycle[:first])
 		}
 		visited[n] = len(trail)
-		onward := filter(s.out[n], func(e *edge) bool { return e.stalled && e.to != nil && inside[e.to.node] })
-		next := slices.IndexFunc(onward, func(e *edge) bool { return len(trail) == 0 || !turnsBack(trail[len(trail)-1], e) })
+		onward := filter(s.out[n], func(e *edge) bool { return e.frozen && e.to != nil && inside[e.to.node] })
+		next := slices.IndexFunc(onward, func(e *edge) bool { return len(trail) == 0 || e.to.node != trail[len(trail)-1].from.node })
 		trail = append(trail, onward[max(next, 0)])
 	}
 }

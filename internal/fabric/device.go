@@ -73,6 +73,7 @@ type portCounters struct {
 	roceDiscards [2]number
 	allDiscards  [2]number
 	marks        number
+	queued       number // bytes in the RoCE egress queue: a level, read with the counters
 	linkErrors   number
 	corrupt      number // frames that link errors destroyed
 	stormErrors  number

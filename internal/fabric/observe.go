@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,9 +16,10 @@ func Families() []metrics.Family { return slices.Sorted(maps.Keys(observers)) }
 func IsCounter(f metrics.Family) bool { return strings.HasSuffix(string(f), "_total") }
 
 // Observe records a sample. The value of a counter must be its rate for each
-// second; leave out a counter whose rate is not known.
+// second; leave out a counter whose rate is not known. A value that is
+// negative or not a number, as a rate across a reset may be, is ignored.
 func (d *Device) Observe(s *metrics.Sample) {
-	if observe := observers[s.Family]; observe != nil {
+	if observe := observers[s.Family]; observe != nil && s.Value >= 0 && (s.Value <= math.MaxFloat64 || !IsCounter(s.Family)) {
 		d.hasRates = d.hasRates || IsCounter(s.Family)
 		observe(d, &s.Labels, s.Value)
 	}
@@ -58,6 +60,7 @@ var observers = map[metrics.Family]observer{
 	metrics.QueueSentPackets:     packetsOf(sent),
 	metrics.NoBufferDiscards:     onPort(discardsOf),
 	metrics.ECNMarkedPackets:     field(func(p *port) *number { return &p.marks }),
+	metrics.BufferUsageBytes:     observeQueue,
 	metrics.LinkErrors:           observeLinkErrors,
 	metrics.PCIeStalledRatio: func(d *Device, l *metrics.Labels, v float64) {
 		p := d.port(l.Interface)
@@ -150,6 +153,12 @@ func discardsOf(p *port, l *metrics.Labels) *number {
 		return &p.allDiscards[dir]
 	}
 	return when(l.Class == metrics.ClassRoCE, &p.roceDiscards[dir])
+}
+
+func observeQueue(d *Device, l *metrics.Labels, v float64) {
+	if l.Interface != "" && l.Scope == "queue" && l.Direction == metrics.Egress && l.Class == metrics.ClassRoCE {
+		d.port(l.Interface).queued.add(v)
+	}
 }
 
 func observeLinkErrors(d *Device, l *metrics.Labels, v float64) {

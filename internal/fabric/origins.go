@@ -15,16 +15,14 @@ const (
 	causeCycle        = "cycle"
 )
 
-// saturatedMarks is the share of packets marked that shows a queue beyond the
-// reach of ECN. In a fabric that ECN keeps in hand, a few percent are marked.
-const saturatedMarks = 0.2
-
 // An origin is where a pause tree starts.
 type origin struct {
 	cause      string
 	confidence string
 	at         *end
 	roots      []*edge
+	// shared is a link that this origin may pause, if others have taken all such links.
+	shared *edge
 }
 
 // A search gives every paused link to the origin that best explains it. A link
@@ -32,40 +30,53 @@ type origin struct {
 type search struct {
 	*graph
 	origins []*origin
-	// waiting holds, for each switch, the paused links into it that have no origin yet.
-	waiting map[*node][]*edge
-	// followed holds the links that count: the active ones, and faint ones that explain them.
-	followed map[*edge]bool
+	// exits holds the paused links out of each switch, and waiting those into it
+	// that have no origin yet. Both are indexed by node.
+	exits   []shortlist
+	waiting []waitingList
 }
 
 func (g *graph) storms() []Finding {
-	s := &search{graph: g, waiting: map[*node][]*edge{}, followed: map[*edge]bool{}}
-	s.chooseEdges()
-
-	// The worst origins take their victims first.
-	var stalled, moving []*edge
+	nodes := g.topology.nodes
+	s := &search{graph: g, exits: make([]shortlist, len(nodes)), waiting: make([]waitingList, len(nodes))}
 	for _, e := range g.edges {
-		if !s.followed[e] {
-			continue
-		}
-		switch o := s.deadEnd(e); {
-		case o == nil:
-			s.waiting[e.to.node] = append(s.waiting[e.to.node], e)
-		case e.stalled:
-			stalled = append(stalled, e)
-		default:
-			moving = append(moving, e)
+		if e.from != nil && !e.empty {
+			s.exits[e.from.node.id].offer(e, e.from.node, e.to.owner())
 		}
 	}
-	s.spread(slices.Concat(stalled, s.deadlocks()))
-	s.spread(moving)
+	bottlenecks := s.bottlenecks()
+	followed := s.follow(bottlenecks)
+	s.deadEnds(followed)
+	s.deadlocks()
 
-	// Downstream first, so that each switch is judged after those that it waits for.
-	for _, component := range components(g, func(e *edge) bool { return s.followed[e] }) {
-		slices.SortStableFunc(component, func(a, b *node) int { return cmp.Compare(s.suspicion(b), s.suspicion(a)) })
-		for _, n := range component {
-			s.explain(n)
+	// The likelier an explanation, the sooner it takes its victims: stalls
+	// explain stalls, and pause that lets traffic through explains the rest.
+	s.wait(filter(followed, isStalled))
+	s.spread(filter(s.owned(), func(e *edge) bool { return e.stalled && !e.empty }), direct)
+	s.wait(filter(followed, func(e *edge) bool { return !e.stalled }))
+	moving := filter(s.owned(), func(e *edge) bool { return !e.stalled })
+	for _, b := range bottlenecks {
+		if b.confidence != low {
+			moving = append(moving, s.startBottleneck(b)...)
 		}
+	}
+	s.spread(moving, direct)
+	s.spread(filter(s.owned(), func(e *edge) bool { return !e.empty }), direct)
+	for _, b := range bottlenecks {
+		if b.confidence == low {
+			s.spread(s.startBottleneck(b), direct)
+		}
+	}
+
+	// What is left starts at a switch with no clear sign of why. Those that wait
+	// for nobody come first, then paths around a failed link, then loops.
+	for _, n := range nodes {
+		s.explain(n, func(in *edge) bool { return s.onward(in, direct) == nil }, false)
+	}
+	s.spread(s.owned(), detour)
+	unseen := filter(nodes, func(n *node) bool { return !n.seen() })
+	for _, n := range slices.Concat(unseen, filter(nodes, (*node).seen)) {
+		s.explain(n, func(*edge) bool { return true }, true)
 	}
 
 	findings := make([]Finding, len(s.origins))
@@ -75,165 +86,147 @@ func (g *graph) storms() []Finding {
 	return findings
 }
 
-// chooseEdges follows active links, and a faint one where nothing else explains a
-// switch: many senders to one slow port are each paused more than that port is.
-func (s *search) chooseEdges() {
-	queue := filter(s.edges, func(e *edge) bool { return e.active() })
-	for _, e := range queue {
-		s.followed[e] = true
-	}
-	checked := map[*node]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		in := queue[0]
-		if in.to == nil || in.to.node.isHost() || checked[in.to.node] {
-			continue
-		}
-		n := in.to.node
-		checked[n] = true
-		onward := filter(s.out[n], func(out *edge) bool { return !turnsBack(in, out) })
-		if len(onward) == 0 || slices.ContainsFunc(onward, func(e *edge) bool { return s.followed[e] }) || s.fullPort(n) != nil {
-			continue
-		}
-		strongest := slices.MaxFunc(onward, byRatio)
-		s.followed[strongest], queue = true, append(queue, strongest)
-	}
-}
+func isStalled(e *edge) bool { return e.stalled }
 
 func byRatio(a, b *edge) int { return cmp.Compare(a.ratio, b.ratio) }
 
-// deadEnd starts an origin at a link that leads to a host, or to nobody known.
-func (s *search) deadEnd(e *edge) *origin {
-	o := &origin{confidence: high, at: e.to}
-	switch {
-	case e.to == nil:
-		o.cause, o.at, o.confidence = causeBeyond, e.from, medium
-	case !e.to.node.isHost():
+func (s *search) owned() []*edge {
+	return filter(s.edges, func(e *edge) bool { return e.owner != nil })
+}
+
+// onward returns the most paused link that traffic from in may be waiting for.
+func (s *search) onward(in *edge, r route) *edge {
+	if in.to == nil || in.to.node.isHost() {
 		return nil
-	case e.stalled:
-		o.cause = causeStuckNIC
-	default:
-		o.cause = causeSlowReceiver
 	}
-	if !e.timed && e.event == "" {
+	return s.exits[in.to.node.id].pick(in.to.node, in.from.owner(), r)
+}
+
+// follow returns the active links, and a faint one where nothing else explains a
+// switch: many senders to one slow port are each paused more than that port is.
+func (s *search) follow(bottlenecks []bottleneck) []*edge {
+	explained := map[*node]bool{}
+	for _, b := range bottlenecks {
+		explained[b.port.node] = explained[b.port.node] || b.confidence != low
+	}
+	followed := filter(s.edges, (*edge).active)
+	added := map[*edge]bool{}
+	for i := 0; i < len(followed); i++ {
+		out := s.onward(followed[i], direct)
+		if out != nil && !out.active() && !added[out] && !explained[out.from.node] {
+			added[out], followed = true, append(followed, out)
+		}
+	}
+	return followed
+}
+
+// deadEnds starts origins at the links that lead to a host, or to nobody known.
+func (s *search) deadEnds(followed []*edge) {
+	var adrift []*edge
+	// A switch may name a host but not which of its ports, as with a bond. The
+	// host's own word on that link then gives the port.
+	unplaced := map[*node]*origin{}
+	for _, guessed := range []bool{false, true} {
+		for _, e := range followed {
+			switch {
+			case guessed != (e.to != nil && e.to.guessed):
+			case e.to == nil && e.from.node.isHost():
+				adrift = append(adrift, e)
+			case e.to == nil:
+				s.start(&origin{cause: causeBeyond, confidence: medium, at: e.from}, e)
+			case !e.to.node.isHost():
+			case guessed && unplaced[e.to.node] != nil:
+				e.owner = unplaced[e.to.node]
+				e.owner.roots = append(e.owner.roots, e)
+			default:
+				s.start(receiver(e), e)
+				if e.from == nil {
+					unplaced[e.to.node] = e.owner
+				}
+			}
+		}
+	}
+	// Hosts that unknown switches pause are all victims: one finding does for them.
+	if adrift = filter(adrift, func(e *edge) bool { return !e.from.node.placedBySwitch }); len(adrift) > 0 {
+		s.start(&origin{cause: causeBeyond, confidence: medium, at: adrift[0].from}, adrift...)
+	}
+}
+
+func receiver(e *edge) *origin {
+	o := &origin{cause: causeSlowReceiver, confidence: high, at: e.to}
+	if e.stalled {
+		o.cause = causeStuckNIC
+	}
+	if !e.active() || !e.timed && e.event == "" {
 		o.confidence = medium
 	}
-	s.start(o, []*edge{e})
 	return o
 }
 
-func (s *search) start(o *origin, roots []*edge) {
+func (s *search) start(o *origin, roots ...*edge) {
 	s.origins, o.roots = append(s.origins, o), roots
 	for _, e := range roots {
 		e.owner = o
 	}
 }
 
+func (s *search) startBottleneck(b bottleneck) []*edge {
+	o := &origin{cause: causeCongested, confidence: b.confidence, at: b.port}
+	s.start(o, s.waiting[b.port.node.id].take(b.port, direct)...)
+	if len(o.roots) == 0 {
+		if o.shared = b.paused; o.confidence == high {
+			o.confidence = medium
+		}
+	}
+	return o.roots
+}
+
+func (s *search) wait(edges []*edge) {
+	for _, e := range edges {
+		if e.owner == nil && e.to != nil {
+			s.waiting[e.to.node.id].add(e)
+		}
+	}
+}
+
 // spread hands out, nearest first, the links that wait for the given ones.
-func (s *search) spread(queue []*edge) {
-	for ; len(queue) > 0; queue = queue[1:] {
-		queue = append(queue, s.adopt(queue[0], func(in, out *edge) bool { return !turnsBack(in, out) && !turnsUp(in, out) })...)
-	}
-}
-
-// adopt gives to the owner of out the waiting links that can be waiting for it.
-func (s *search) adopt(out *edge, canWait func(in, out *edge) bool) (adopted []*edge) {
-	if out.from == nil {
-		return nil
-	}
-	n := out.from.node
-	s.waiting[n] = slices.DeleteFunc(s.waiting[n], func(in *edge) bool {
-		if in.owner == nil && canWait(in, out) {
-			in.owner, adopted = out.owner, append(adopted, in)
-		}
-		return in.owner != nil
-	})
-	out.children = append(out.children, adopted...)
-	return adopted
-}
-
-// turnsBack reports whether out leads to where in comes from, over the same link
-// or a parallel one. The two directions have separate queues.
-func turnsBack(in, out *edge) bool {
-	return in.from != nil && out.to != nil && in.from.node == out.to.node
-}
-
-// turnsUp reports whether traffic would have to come down and go up again, which
-// it does only around a failed link.
-func turnsUp(in, out *edge) bool {
-	tier := out.from.node.tier
-	return in.from != nil && out.to != nil && in.from.node.tier > tier && out.to.node.tier > tier
-}
-
-// suspicion orders switches that pause each other: which is likeliest to have begun?
-func (s *search) suspicion(n *node) int {
-	switch {
-	case !n.seen():
-		return 1
-	case s.fullPort(n) != nil:
-		return 2
-	}
-	return 0
-}
-
-// explain finds an origin for what still waits at a switch.
-func (s *search) explain(n *node) {
-	if n.isHost() || !slices.ContainsFunc(s.in[n], func(e *edge) bool { return s.followed[e] }) {
-		return
-	}
-	full := s.fullPort(n)
-	if full == nil {
-		for _, out := range s.out[n] {
-			if out.owner != nil {
-				s.spread(s.adopt(out, func(in, out *edge) bool { return !turnsBack(in, out) }))
+func (s *search) spread(from []*edge, r route) {
+	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
+		if out := queue[0]; out.from != nil {
+			adopted := s.waiting[out.from.node.id].take(out.from, r)
+			for _, in := range adopted {
+				in.owner = out.owner
 			}
+			out.children, queue = append(out.children, adopted...), append(queue, adopted...)
 		}
 	}
-	rest := filter(s.waiting[n], func(e *edge) bool { return e.owner == nil })
-	s.waiting[n] = nil
+}
+
+// explain finds an origin for the chosen links that still wait at a switch. Unless
+// it is the last resort, it leaves those that a detour may yet explain.
+func (s *search) explain(n *node, chosen func(*edge) bool, lastResort bool) {
+	r := direct
+	if lastResort {
+		r = detour
+	}
+	rest := filter(s.in[n], func(e *edge) bool { return e.waits && e.owner == nil && chosen(e) })
 	if len(rest) == 0 {
-		// Another origin explains the pause here, but a queue this deep has one of its own.
-		if full != nil && full.marks.value >= saturatedMarks*full.rocePackets[sent].value && full.rocePackets[sent].value > 0 {
-			s.start(&origin{cause: causeCongested, confidence: low, at: full}, nil)
-		}
 		return
 	}
-
+	port, confidence := s.likeliestPort(slices.MaxFunc(rest, byRatio))
+	if confidence == low && !lastResort {
+		rest = filter(rest, func(e *edge) bool { out := s.onward(e, detour); return out == nil || !out.active() })
+	}
+	if len(rest) == 0 {
+		return
+	}
 	worst := slices.MaxFunc(rest, byRatio)
 	o := &origin{cause: causeSwitch, confidence: low, at: worst.to}
 	if !n.seen() {
 		o.cause, o.confidence, o.at = causeBeyond, medium, worst.from
-	} else if full != nil {
-		o.cause, o.confidence, o.at = causeCongested, high, full
-	} else if marking := s.mostMarked(n); marking != nil && !worst.stalled {
-		o.cause, o.at = causeCongested, marking
+	} else if port != nil {
+		o.cause, o.confidence, o.at = causeCongested, confidence, port
 	}
-	s.start(o, rest)
-	s.spread(rest)
-}
-
-// fullPort returns a port that sends at the full rate and is not paused: of
-// several, the one that marks most.
-func (s *search) fullPort(n *node) *end {
-	return s.bestPort(n, func(e *end) bool {
-		return e.speed.value > 0 && e.roceBytes[sent].value > 0 && e.roceBytes[sent].value+e.otherBytes[sent].value >= fullShare*e.speed.value
-	})
-}
-
-func (s *search) mostMarked(n *node) *end {
-	return s.bestPort(n, func(e *end) bool { return e.marks.value > 0 })
-}
-
-func (s *search) bestPort(n *node, fits func(*end) bool) (best *end) {
-	if !n.seen() {
-		return nil
-	}
-	for _, e := range n.ends {
-		if !fits(e) || slices.ContainsFunc(s.out[n], func(out *edge) bool { return out.from == e && out.active() }) {
-			continue
-		}
-		if best == nil || cmp.Or(cmp.Compare(e.marks.value, best.marks.value), cmp.Compare(e.roceBytes[sent].value, best.roceBytes[sent].value)) > 0 {
-			best = e
-		}
-	}
-	return best
+	s.start(o, rest...)
+	s.spread(rest, r)
 }

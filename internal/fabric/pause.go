@@ -2,7 +2,6 @@ package fabric
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/roce-exporter/roce_exporter/metrics"
@@ -20,7 +19,10 @@ const (
 	stalledRatio = 0.9
 	// idleShare of the link speed, or less, is no traffic to speak of.
 	idleShare = 0.01
-	fullShare = 0.8
+	// A frozen queue sends nothing at all. Four that are paused for frozenRatio
+	// of the time must have been so at the same moment.
+	frozenShare = 0.0001
+	frozenRatio = 0.75
 
 	// longestPause is what one frame can ask for, in bytes: 65,535 quanta of 64.
 	longestPause = 65535 * 64
@@ -36,6 +38,7 @@ type edge struct {
 	measure
 
 	// Set by the search for origins.
+	waits    bool // at a switch, for an origin
 	owner    *origin
 	children []*edge // the paused links that wait for this one
 }
@@ -45,7 +48,10 @@ type measure struct {
 	ratio   float64 // an estimate, unless timed
 	timed   bool
 	frames  float64
-	stalled bool
+	traffic number
+	stalled bool   // it carries next to nothing
+	frozen  bool   // it carries nothing, though it has traffic to send
+	empty   bool   // it is stalled, but nothing is queued for it
 	event   string // a watchdog or a NIC that stepped in
 }
 
@@ -149,6 +155,7 @@ type view struct {
 	rates   [anyPriority + 1]pauseRate
 	speed   float64
 	traffic number
+	queued  number
 }
 
 // take merges one end's word. Either is enough, and the larger holds.
@@ -170,6 +177,9 @@ func (v *view) take(e *end, pauseDir, trafficDir direction) {
 		merge(anyPriority, global)
 	} else if len(e.pauses) == 0 {
 		merge(anyPriority, pauseRate{frames: e.eitherFrames[pauseDir]})
+	}
+	if trafficDir == sent {
+		v.queued = e.queued
 	}
 	v.speed = max(v.speed, e.speed.value)
 	if traffic := e.traffic(trafficDir); traffic.known {
@@ -204,12 +214,14 @@ func measures(from, to *end) (all [anyPriority + 1]measure) {
 	if to != nil && to.node.seen() && to.stormErrors.value > 0 {
 		all[strongest].event = "the NIC reported a pause storm error"
 	}
-	all[strongest].stalled = all[strongest].stalled || all[strongest].event != ""
+	if m := &all[strongest]; m.event != "" {
+		m.stalled, m.frozen, m.empty = true, true, false
+	}
 	return all
 }
 
 func (v *view) measure(r pauseRate) measure {
-	m := measure{frames: r.frames.value, timed: r.seconds.known}
+	m := measure{frames: r.frames.value, timed: r.seconds.known, traffic: v.traffic}
 	trafficKnown := v.traffic.known && v.speed > 0
 	idle := trafficKnown && v.traffic.value < idleShare*v.speed
 	switch {
@@ -225,6 +237,8 @@ func (v *view) measure(r pauseRate) measure {
 			m.ratio = min(bound*usualPause, stormRatio)
 		}
 	}
+	m.empty = m.stalled && v.queued.is(0)
+	m.frozen = m.stalled && !m.empty && m.ratio > frozenRatio && (!trafficKnown || v.traffic.value <= frozenShare*v.speed)
 	return m
 }
 
@@ -237,6 +251,11 @@ func countFunc[T any](items []T, match func(T) bool) (n int) {
 	return n
 }
 
-func filter[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+func filter[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }

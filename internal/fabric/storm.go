@@ -1,7 +1,6 @@
 package fabric
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ func describe(o *origin, priority int) Finding {
 	switch o.cause {
 	case causeStuckNIC:
 		f.Summary = fmt.Sprintf("The NIC at %s is stuck: it pauses the switch and takes next to nothing.", at)
-		f.NextStep = fmt.Sprintf("Look at the host's kernel log and driver. To stop the storm now, shut %s.", cmp.Or(known(o.at.far), "its switch port"))
+		f.NextStep = fmt.Sprintf("Look at the host's kernel log and driver. To stop the storm now, shut %s.", switchPort(roots))
 		f.Evidence = append(f.Evidence, receiverEvidence(roots[0])...)
 	case causeSlowReceiver:
 		f.Summary = fmt.Sprintf("%s is a slow receiver: it takes traffic, but less than it is sent.", at)
@@ -40,6 +39,9 @@ func describe(o *origin, priority int) Finding {
 	case causeBeyond:
 		f.Summary = fmt.Sprintf("Pause starts at or beyond %s: it comes from %s, whose counters are not known.", at, o.at.far.place())
 		f.NextStep = "Read the pause counters of the neighbour, and add it as a target."
+		if o.at.far == nil {
+			f.NextStep = "Find out what this port is plugged into and read its pause counters. Add it as a target, and turn LLDP on or add the link to the configuration."
+		}
 	case causeSwitch:
 		f.Summary = fmt.Sprintf("%s pauses its neighbours, most at %s, though no port of it is seen to be paused or full.", at.Device, at.Interface)
 		f.NextStep = "Suspect bursts too short for counters, a buffer alpha or Xoff threshold that is too small, a port that was not read, or a fault of the switch."
@@ -55,11 +57,14 @@ func describe(o *origin, priority int) Finding {
 	return f
 }
 
-func known(e *end) string {
-	if e == nil {
-		return ""
+// switchPort names the port that the given links to a host come from.
+func switchPort(links []*edge) string {
+	for _, e := range links {
+		if e.from != nil {
+			return e.from.place().String()
+		}
 	}
-	return e.place().String()
+	return "its switch port"
 }
 
 // walkTree fills in the tree, the victims, and the severity of the worst link.
@@ -73,7 +78,7 @@ func walkTree(f *Finding, o *origin) {
 				f.Severity = critical
 			}
 			for _, victim := range []*end{e.to, e.from} {
-				if !listed[victim] && victim.node.device != nil && victim.name != "" {
+				if !listed[victim] && victim.node.device != nil && victim.name != "" && (!victim.guessed || victim.node != o.at.node) {
 					listed[victim], f.Victims = true, append(f.Victims, victim.place())
 				}
 			}
@@ -84,11 +89,11 @@ func walkTree(f *Finding, o *origin) {
 }
 
 func receiverEvidence(e *edge) (evidence []string) {
-	var v view
-	v.take(e.from, received, sent)
-	v.take(e.to, sent, received)
-	if v.traffic.known {
-		evidence = append(evidence, fmt.Sprintf("it receives %s of RoCE traffic", bitRate(v.traffic.value)))
+	if e.traffic.known {
+		evidence = append(evidence, fmt.Sprintf("it receives %s of RoCE traffic", bitRate(e.traffic.value)))
+	}
+	if e.empty {
+		evidence = append(evidence, "nothing is queued for it: no traffic is bound for it, or a watchdog drops what is")
 	}
 	if e.event != "" && e.timed && e.ratio >= activeRatio {
 		evidence = append(evidence, e.event)
@@ -108,8 +113,11 @@ func congestionEvidence(o *origin) (evidence []string) {
 	if e.marks.known {
 		evidence = append(evidence, fmt.Sprintf("it marks %s packets a second with ECN", amount(e.marks.value)))
 	}
-	if len(o.roots) == 0 {
-		evidence = append(evidence, "the switch pauses its neighbours, though another finding could explain that alone")
+	if e.queued.value > 0 {
+		evidence = append(evidence, fmt.Sprintf("%s bytes wait in its queue", amount(e.queued.value)))
+	}
+	if in := o.shared; in != nil {
+		evidence = append(evidence, fmt.Sprintf("%s pauses %s %s, though another finding could explain that alone", in.to.place(), in.from.place(), in.measure))
 	}
 	return evidence
 }

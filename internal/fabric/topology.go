@@ -18,6 +18,8 @@ type node struct {
 	byName map[string]*end // in lower case
 	// tier is the distance from the hosts: 0 for a host, 1 for a leaf.
 	tier int
+	// placedBySwitch is set if a monitored switch names this device, but none of its ports.
+	placedBySwitch bool
 }
 
 // An end is a port and what it is plugged into.
@@ -26,6 +28,9 @@ type end struct {
 	*port
 	// far is nil if nobody tells. If only the far device is known, it is a nameless port there.
 	far *end
+	// guessed is set for a port that only the far side tells of.
+	guessed bool
+	isBond  bool
 }
 
 type topology struct {
@@ -40,19 +45,19 @@ func (n *node) isHost() bool { return n.device != nil && n.device.isHost }
 // seen reports whether the node's own counters are known.
 func (n *node) seen() bool { return n.device.judged() }
 
+// owner returns the node of a port, or nil for no port.
+func (e *end) owner() *node {
+	if e == nil {
+		return nil
+	}
+	return e.node
+}
+
 func (e *end) place() Place {
 	if e == nil {
 		return Place{}
 	}
 	return Place{e.node.name, e.name}
-}
-
-// A claim is one side's word on a link.
-type claim struct {
-	near   *end
-	far    *node
-	iface  string
-	static bool
 }
 
 func newTopology(devices []*Device, links [][2]Place) *topology {
@@ -95,6 +100,11 @@ func (t *topology) addDevice(d *Device) {
 			t.byMAC[e.mac] = &end{node: n, port: new(port)}
 		} else {
 			t.byMAC[e.mac] = nil
+		}
+	}
+	for _, e := range n.ends {
+		if bond := n.byName[strings.ToLower(e.bond)]; bond != nil && d.isHost {
+			bond.isBond = true
 		}
 	}
 }
@@ -144,45 +154,13 @@ func (t *topology) resolve(e *end) (claim, bool) {
 		c.far = t.byName[nb.instance]
 	case byChassis != nil:
 		c.far = byChassis.node
-	case nb.name != "" || nb.chassis != "":
-		c.far = t.find(cmp.Or(nb.name, nb.chassis))
+	// Every host that was never given a name has this one.
+	case nb.name != "" && nb.name != "localhost" && !strings.HasPrefix(nb.name, "localhost."):
+		c.far = t.find(nb.name)
+	case nb.chassis != "":
+		c.far = t.find(nb.chassis)
 	}
-	return c, c.far != nil
-}
-
-// connect joins the ends. One side's word is enough; where words conflict, a
-// configured link wins, and then the claim that came first.
-func connect(claims []claim) {
-	join := func(a, b *end) {
-		if a != b && a.far == nil && b.far == nil {
-			a.far, b.far = b, a
-		}
-	}
-	for _, static := range []bool{true, false} {
-		for _, c := range claims {
-			if far := c.far.byName[strings.ToLower(c.iface)]; far != nil && c.static == static {
-				join(c.near, far)
-			}
-		}
-	}
-
-	// What is left names a port that the far device does not list, perhaps by
-	// another spelling. If each of two devices has one such claim, they agree.
-	type pair struct{ near, far *node }
-	left := map[pair][]*end{}
-	for _, c := range claims {
-		if key := (pair{c.near.node, c.far}); c.near.far == nil && !slices.Contains(left[key], c.near) {
-			left[key] = append(left[key], c.near)
-		}
-	}
-	for _, c := range claims {
-		if back := left[pair{c.far, c.near.node}]; len(back) == 1 && len(left[pair{c.near.node, c.far}]) == 1 {
-			join(c.near, back[0])
-		}
-		if c.near.far == nil {
-			join(c.near, c.far.addEnd(&port{name: c.iface}))
-		}
-	}
+	return c, c.far != nil && c.far != e.node
 }
 
 // assignTiers counts hops from the edge. A stranger with one link is taken for a
