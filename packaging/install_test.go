@@ -75,8 +75,7 @@ func testRPM(t *testing.T, dist string) {
 
 func testDeb(t *testing.T, dist string) {
 	dir := t.TempDir()
-	sh(t, dir, `cp "$1"/*.deb new.deb && dpkg-deb -R new.deb old &&
-		sed -i 's/^Version: .*/Version: 1.0.0/' old/DEBIAN/control && dpkg-deb -Znone -b old old.deb`, dist)
+	sh(t, dir, `VERSION=1.0.0 DIST=. "$2" linux/`+runtime.GOARCH+` && mv *.deb old.deb && cp "$1"/*.deb new.deb`, dist, golden.Path(t, "packaging/dist"))
 	enter := scratchSystem(t)
 	inside := func(script string) string {
 		t.Helper()
