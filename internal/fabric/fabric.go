@@ -106,7 +106,6 @@ func Analyze(devices []*Device, links [][2]Place) Report {
 	r.Findings = append(r.Findings, mismatches(t)...)
 	r.Findings = append(r.Findings, pauseWithoutMarks(pauses)...)
 	r.Findings = append(r.Findings, rdmaOff(t)...)
-	r.Findings = append(r.Findings, retransmits(t)...)
 	for _, n := range t.nodes {
 		if n.device.judged() {
 			r.Devices++
@@ -115,6 +114,9 @@ func Analyze(devices []*Device, links [][2]Place) Report {
 			r.Unread++
 		}
 	}
+	slices.SortStableFunc(r.Findings, worstFirst) // so that retransmits go to the worst
+	losses := retransmits(t, r.Findings)
+	r.Findings = append(r.Findings, losses...)
 	for i := range r.Findings {
 		if r.Findings[i].Victims == nil {
 			r.Findings[i].Victims = []Place{} // a list in JSON, not null

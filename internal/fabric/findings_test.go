@@ -36,11 +36,13 @@ func TestDiscards(t *testing.T) {
 
 	l := newLab(star)
 	drop(metrics.ClassRoCE, metrics.Ingress, "3")(l)
+	l.rdma("h1 l1", metrics.RDMATransportEvents, 8, "retransmit")
 	for f, v := range map[metrics.Family]float64{metrics.BufferLossless: 1, metrics.BufferReservedBytes: 20480, metrics.BufferXoffBytes: 19456, metrics.BufferAlpha: 0.25} {
 		l.set("l1 h1", f, v, metrics.Labels{Buffer: "pg1"})
 	}
 	l.set("l1 h1", metrics.BufferAlpha, 8, metrics.Labels{Buffer: "pg0"})
-	const want = "40 RoCE packets a second are dropped at ingress; PFC is on for priority 3; lossless buffer pg1, 20480 bytes reserved, Xoff at 19456 bytes, alpha 0.25"
+	const want = "40 RoCE packets a second are dropped at ingress; PFC is on for priority 3; lossless buffer pg1, 20480 bytes reserved, Xoff at 19456 bytes, alpha 0.25; " +
+		"retransmits that may follow from this: h1 l1 (8 a second)"
 	if got := strings.Join(l.analyze().Findings[0].Evidence, "; "); got != want {
 		t.Errorf("evidence: %s", got)
 	}
@@ -138,6 +140,11 @@ func TestRDMAOff(t *testing.T) {
 		{"log events", star, func(l *lab) { esxi(l, "h1", 1, 24); logs(l, "h1", 0.1) }, "rdma_off/log_events h1 warning medium"},
 		{"device down on a live link", star, func(l *lab) { l.rdma("h1 l1", metrics.RDMAPortUp, 0, "") }, "rdma_off/device_down h1 l1 warning medium"},
 		{"a spare port without a cable", star, func(l *lab) { l.rdma("h1 spare", metrics.RDMAPortUp, 0, "") }, ""},
+		{"failed queue pairs linger", star, func(l *lab) {
+			l.set("h1", metrics.RDMAExpected, 1, metrics.Labels{})
+			l.rdma("h1 eth9", metrics.RDMAPortUp, 0, "")
+			l.set("h1", metrics.RDMAQueuePairs, 25, metrics.Labels{State: metrics.All})
+		}, "rdma_off/device_down h1 eth9 critical high"},
 		{"no device", star, func(l *lab) { l.set("h1", metrics.RDMAExpected, 1, metrics.Labels{}) }, "rdma_off/device_down h1 critical high"},
 		{"no device, since its collector fails", star, func(l *lab) {
 			l.set("h1", metrics.RDMAExpected, 1, metrics.Labels{})
@@ -180,12 +187,15 @@ func TestECNAndRetransmits(t *testing.T) {
 		{"none ignored", star, func(l *lab) { l.rdma("h1 l1", metrics.CNPIgnoredPackets, 0, "") }, ""},
 
 		{"timeouts", star, func(l *lab) { transport(l, "ack_timeout", 12) }, "retransmits/loss h1 l1 warning high"},
+		{"timeouts in a storm are its symptom", star, func(l *lab) { transport(l, "ack_timeout", 12); l.pause("l1>h2", 1) }, "storm/stuck_nic h2 l1 critical high"},
+		{"but not of mild pause", star, func(l *lab) { transport(l, "ack_timeout", 12); l.slow("l1>h1", 0.1) }, slow + "; retransmits/loss h1 l1 warning high"},
+		{"corrupt frames between switches", "l1-s1", func(l *lab) { errors(l, "l1 s1", "fcs", 3); errors(l, "s1 l1", "fcs", 30) }, "retransmits/link_errors s1 l1 warning medium"},
 		{"one now and then", star, func(l *lab) { transport(l, "retransmit", 0.1) }, ""},
 		{"adaptive routing reorders", star, func(l *lab) { transport(l, "out_of_sequence", 5000) }, ""},
 		{"with symbol errors", star, func(l *lab) { transport(l, "retransmit", 12); errors(l, "l1 h1", "symbol", 3) }, "retransmits/link_errors h1 l1 warning high"},
 		{"symbol errors alone", star, func(l *lab) { errors(l, "l1 h1", "symbol", 300) }, ""},
-		{"corrupt frames both ways", star, func(l *lab) { errors(l, "l1 h1", "fcs", 30); errors(l, "h1 l1", "fcs", 12) }, "retransmits/link_errors l1 h1 warning medium"},
-		{"and the NIC's word", star, func(l *lab) { errors(l, "l1 h1", "fcs", 30); transport(l, "retransmit", 30) }, "retransmits/link_errors l1 h1 warning high"},
+		{"corrupt frames both ways", star, func(l *lab) { errors(l, "l1 h1", "fcs", 30); errors(l, "h1 l1", "fcs", 12) }, "retransmits/link_errors h1 l1 warning medium"},
+		{"and the NIC's word", star, func(l *lab) { errors(l, "l1 h1", "fcs", 30); transport(l, "retransmit", 30) }, "retransmits/link_errors h1 l1 warning high"},
 		{"corrupt frames on a lossy link", star, func(l *lab) { l.set("l1 h1", metrics.LinkErrors, 30, metrics.Labels{Kind: "fcs"}) }, ""},
 	})
 }

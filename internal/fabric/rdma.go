@@ -76,8 +76,9 @@ func rdmaSigns(n *node) (Finding, bool) {
 			note("device_down", "Check the RDMA driver and the host's kernel log.", "%s port %s is down, though the link of %s is up", key.device, key.port, p.iface)
 		}
 	}
-	inUse := moving || d.pairs.value > 0
 	noPort := active == 0 && len(d.failing) == 0
+	// Where queue pairs are not counted by state, those that failed with the port still count.
+	inUse := moving || d.pairs.value > 0 && !noPort
 	missed := d.expectRDMA && (d.pairs.is(0) || noPort)
 
 	// Teaming and DCB mode matter only where RDMA is wanted: other switches of
@@ -102,8 +103,8 @@ func rdmaSigns(n *node) (Finding, bool) {
 	if len(d.logged) > 0 {
 		note("log_events", "Read the RDMA and RDT lines of vmkernel.log.", "vmkernel.log has new RDMA failures: %s", some(slices.Sorted(slices.Values(d.logged))))
 	}
-	if missed && d.pairs.known {
-		note("no_queue_pairs", "Check that the application or vSAN is set to use RDMA. One host without it moves a whole vSAN cluster to TCP.", "it is expected to use RDMA and has %s connected queue pairs", amount(d.pairs.value))
+	if missed && d.pairs.is(0) {
+		note("no_queue_pairs", "Check that the application or vSAN is set to use RDMA. One host without it moves a whole vSAN cluster to TCP.", "it is expected to use RDMA and has 0 connected queue pairs")
 	}
 	if len(f.Evidence) == 0 {
 		return f, false

@@ -25,9 +25,11 @@ func ignoredCNPs(n *node) (findings []Finding) {
 }
 
 // retransmits gives a finding for each link that corrupts frames, and for each
-// other NIC that retransmits. Packets out of sequence are evidence only: with
-// adaptive routing they are normal.
-func retransmits(t *topology) (findings []Finding) {
+// other NIC that retransmits. If one of the known findings loses or holds up
+// packets, those NICs are added to its evidence instead: they are its symptom.
+func retransmits(t *topology, known []Finding) (findings []Finding) {
+	var symptoms []string
+	cause := slices.IndexFunc(known, func(f Finding) bool { return f.Severity == critical && (f.Kind == KindDiscards || len(f.Tree) > 0) })
 	badLink := map[*end]int{} // either end, to its finding
 	for _, n := range t.nodes {
 		for _, e := range n.ends {
@@ -60,25 +62,35 @@ func retransmits(t *topology) (findings []Finding) {
 					f.Cause, f.NextStep, f.Evidence = "link_errors", checkCable, append(f.Evidence, errors...)
 				}
 			}
+			if cause >= 0 && f.Cause == "loss" {
+				symptoms = append(symptoms, fmt.Sprintf("%s (%s a second)", Place{f.Device, f.Interface}, amount(p.retransmits.value)))
+				continue
+			}
 			findings = append(findings, f)
 		}
+	}
+	if len(symptoms) > 0 {
+		known[cause].Evidence = append(known[cause].Evidence, "retransmits that may follow from this: "+some(symptoms))
 	}
 	return findings
 }
 
 const checkCable = "Check the cable and the transceivers of this link."
 
-// corruptLink stands at the end that receives more bad frames. It needs no word
-// from a NIC, since not every NIC counts its retransmits.
+// corruptLink stands at the host, or else at the end that receives more bad
+// frames. It needs no word from a NIC, since not every NIC counts its retransmits.
 func corruptLink(e *end) Finding {
 	if e.far != nil && e.far.node.seen() && e.far.corrupt.value > e.corrupt.value {
+		e = e.far
+	}
+	evidence := append([]string{fmt.Sprintf("%s receives %s corrupt frames a second", e.place(), amount(e.corrupt.value))}, linkErrors(e)...)
+	if e.far != nil && e.far.node.isHost() && !e.far.guessed {
 		e = e.far
 	}
 	f := Finding{
 		Kind: KindRetransmits, Cause: "link_errors", Severity: warning, Confidence: medium, Device: e.node.name, Interface: e.name,
 		Summary:  fmt.Sprintf("The link from %s to %s corrupts frames, and RDMA must retransmit what it loses there.", e.place(), e.far.place()),
-		Evidence: append([]string{fmt.Sprintf("%s receives %s corrupt frames a second", e.place(), amount(e.corrupt.value))}, linkErrors(e)...),
-		NextStep: checkCable,
+		Evidence: evidence, NextStep: checkCable,
 	}
 	if e.far != nil && e.far.node.device != nil {
 		f.Victims = []Place{e.far.place()}
@@ -95,6 +107,8 @@ func linkErrors(e *end) (evidence []string) {
 	return evidence
 }
 
+// retransmitting leaves packets out of sequence as evidence only: with adaptive
+// routing they are normal.
 func retransmitting(n *node, key rdmaKey) Finding {
 	p := n.device.rdma[key]
 	at := Place{n.name, cmp.Or(p.iface, key.device)}
