@@ -35,7 +35,7 @@ func (s *Snapshot) gatherFamily(sc *schema, members []int32) *dto.MetricFamily {
 	slab := make([]dto.Metric, len(members))
 	values := make([]float64, len(members))
 	for i, member := range members {
-		sr := &s.series[member]
+		sr := s.series.at(member)
 		first := len(pairs)
 		for slot, n := range sr.labels {
 			if n == 0 {

@@ -1,9 +1,6 @@
 package metrics
 
-import (
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 // An index is a hash table of positions in Snapshot.series, counted from 1. Go's
 // map would copy each identity, which makes it ten times the size and, for a
@@ -12,24 +9,24 @@ type index []int32
 
 // findOrAppend returns the series with that identity, or else adds it and returns nil.
 func (s *Snapshot) findOrAppend(id *identity, v Value) *series {
-	if 2*len(s.series) >= len(s.index) {
-		s.grow()
+	if 2*int(s.series.len) >= len(s.index) {
+		s.reindex()
 	}
 	cell := s.cell(id)
 	if *cell != 0 {
-		return &s.series[*cell-1]
+		return s.series.at(*cell - 1)
 	}
-	s.series = append(s.series, series{*id, v})
-	*cell = int32(len(s.series))
+	s.series.append(series{*id, v})
+	*cell = s.series.len
 	return nil
 }
 
-// grow makes room up to the next power of two, with an index that stays half empty.
-func (s *Snapshot) grow() {
-	room := max(8, 1<<bits.Len(uint(len(s.series))))
-	s.series, s.index = slices.Grow(s.series, room-len(s.series)), make(index, 2*room)
-	for i := range s.series {
-		*s.cell(&s.series[i].identity) = int32(i + 1)
+// reindex makes an index that is less than half full. Its size is a power of
+// four, since each step hashes every series again.
+func (s *Snapshot) reindex() {
+	s.index = make(index, max(64, 1<<((bits.Len(uint(2*s.series.len))+1)&^1)))
+	for i, sr := range s.series.all() {
+		*s.cell(&sr.identity) = i + 1
 	}
 }
 
@@ -37,7 +34,7 @@ func (s *Snapshot) grow() {
 func (s *Snapshot) cell(id *identity) *int32 {
 	for at := id.hash(); ; at++ {
 		cell := &s.index[at&uint64(len(s.index)-1)]
-		if *cell == 0 || s.series[*cell-1].identity == *id {
+		if *cell == 0 || s.series.at(*cell-1).identity == *id {
 			return cell
 		}
 	}

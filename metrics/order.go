@@ -11,8 +11,8 @@ import (
 func (s *Snapshot) byFamily() iter.Seq2[*schema, []int32] {
 	return func(yield func(*schema, []int32) bool) {
 		for rest := s.sorted(); len(rest) > 0; {
-			family, n := s.series[rest[0]].family, 1
-			for n < len(rest) && s.series[rest[n]].family == family {
+			family, n := s.series.at(rest[0]).family, 1
+			for n < len(rest) && s.series.at(rest[n]).family == family {
 				n++
 			}
 			if !yield(byRank[family], rest[:n]) {
@@ -25,17 +25,17 @@ func (s *Snapshot) byFamily() iter.Seq2[*schema, []int32] {
 
 // sorted is a radix sort: by the last label first, and by family last.
 func (s *Snapshot) sorted() []int32 {
-	order, labels := make([]int32, 0, len(s.series)), 0
+	order, labels := make([]int32, 0, s.series.len), 0
 	for i, sr := range s.exported() {
-		order, labels = append(order, int32(i)), max(labels, len(byRank[sr.family].labels))
+		order, labels = append(order, i), max(labels, len(byRank[sr.family].labels))
 	}
 	rank := s.textRanks()
-	keys, next := make([]int32, len(s.series)), make([]int32, len(order))
+	keys, next := make([]int32, s.series.len), make([]int32, len(order))
 	starts := make([]int32, max(len(rank), len(byRank))+1)
 	for slot := labels - 1; slot >= -1; slot-- {
 		clear(starts)
 		for _, i := range order {
-			if sr := &s.series[i]; slot >= 0 {
+			if sr := s.series.at(i); slot >= 0 {
 				keys[i] = rank[sr.labels[slot]]
 			} else {
 				keys[i] = int32(sr.family)

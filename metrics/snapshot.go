@@ -16,7 +16,7 @@ import (
 // The zero Snapshot is empty and ready. Once filled, it may be read from many
 // goroutines.
 type Snapshot struct {
-	series []series
+	series list
 	index  index
 
 	// Label values repeat in dozens of series each, so a series holds numbers
@@ -81,7 +81,8 @@ func (s *Snapshot) Merge(other *Snapshot, keep func(iface string) bool) {
 		return
 	}
 	translated := make([]uint32, len(other.texts))
-	for _, sr := range other.series {
+	for _, original := range other.series.all() {
+		sr := *original
 		if keep != nil {
 			slot := byRank[sr.family].slot("interface")
 			if slot >= 0 && sr.labels[slot] != 0 && !keep(other.texts[sr.labels[slot]]) {
@@ -111,7 +112,7 @@ func (s *Snapshot) Take(f Family) []Sample {
 		return nil
 	}
 	rank := schemas[f].rank
-	s.series = slices.DeleteFunc(s.series, func(sr series) bool { return sr.family == rank })
+	s.series.remove(rank)
 	s.index = nil
 	return taken
 }

@@ -30,7 +30,7 @@ func (s *Snapshot) WriteTo(w io.Writer) (written int64, err error) {
 	for sc, members := range s.byFamily() {
 		chunk = sc.appendHeader(chunk)
 		for _, i := range members {
-			if chunk = s.series[i].appendLine(chunk, sc, escaped); len(chunk) < chunkSize {
+			if chunk = s.series.at(i).appendLine(chunk, sc, escaped); len(chunk) < chunkSize {
 				continue
 			}
 			if err := flush(); err != nil {

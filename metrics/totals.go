@@ -5,11 +5,10 @@ import "iter"
 // exported yields the series that have a value, with their positions, less every
 // total (priority, class or state "all") that stands beside its own parts: a sum
 // over both would count twice.
-func (s *Snapshot) exported() iter.Seq2[int, *series] {
-	return func(yield func(int, *series) bool) {
+func (s *Snapshot) exported() iter.Seq2[int32, *series] {
+	return func(yield func(int32, *series) bool) {
 		all, split := s.splitTotals()
-		for i := range s.series {
-			sr := &s.series[i]
+		for i, sr := range s.series.all() {
 			if sr.value.unit == absent || len(split) > 0 && sr.part() == all && split[sr.group()] {
 				continue
 			}
@@ -28,14 +27,14 @@ func (s *Snapshot) splitTotals() (all uint32, split map[identity]bool) {
 		return 0, nil
 	}
 	hasTotal := make([]bool, len(byRank))
-	for i := range s.series {
-		if sr := &s.series[i]; sr.part() == all {
+	for _, sr := range s.series.all() {
+		if sr.part() == all {
 			hasTotal[sr.family] = true
 		}
 	}
 	split = make(map[identity]bool)
-	for i := range s.series {
-		if sr := &s.series[i]; hasTotal[sr.family] && sr.part() != 0 && sr.part() != all && sr.value.unit != absent {
+	for _, sr := range s.series.all() {
+		if hasTotal[sr.family] && sr.part() != 0 && sr.part() != all && sr.value.unit != absent {
 			split[sr.group()] = true
 		}
 	}

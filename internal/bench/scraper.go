@@ -142,13 +142,15 @@ func (o outcome) err() error {
 
 // rounds scrapes each target so many times, spread evenly over each period, with
 // at most atOnce scrapes in progress. One that check refuses counts as missed.
+// Where only the period holds a scrape back, its time runs from when it was due.
 func (f fleet) rounds(ctx context.Context, n int, period time.Duration, atOnce int, check func(page) error) (o outcome) {
 	var mu sync.Mutex
 	var wg sync.WaitGroup
 	slots, busy, start := make(chan struct{}, atOnce), make([]sync.Mutex, len(f)), time.Now()
 	for i := range n * len(f) {
+		due := start.Add(period * time.Duration(i) / time.Duration(len(f)))
 		if ctx.Err() == nil {
-			time.Sleep(time.Until(start.Add(period * time.Duration(i) / time.Duration(len(f)))))
+			time.Sleep(time.Until(due))
 		}
 		slots <- struct{}{}
 		wg.Go(func() {
@@ -160,6 +162,11 @@ func (f fleet) rounds(ctx context.Context, n int, period time.Duration, atOnce i
 			p, err := f[target].scrape(ctx)
 			if err == nil {
 				err = check(p)
+			}
+			if period > 0 && atOnce >= len(f) {
+				if p.took = time.Since(due); err == nil && p.took > timeout {
+					err = fmt.Errorf("ended %v after it was due", p.took)
+				}
 			}
 			mu.Lock()
 			defer mu.Unlock()

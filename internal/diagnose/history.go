@@ -1,7 +1,10 @@
 package diagnose
 
 import (
+	"cmp"
 	"hash/maphash"
+	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -21,7 +24,7 @@ type history struct {
 	mu       sync.Mutex
 	seed     maphash.Seed
 	epoch    time.Time
-	counters map[uint64]counter
+	counters []counter // by key; a map would be twice the size
 	portRead map[string]time.Time
 	device   *fabric.Device
 
@@ -35,12 +38,15 @@ type point struct {
 }
 
 // A counter's rate runs from base, which trails the present by one to two windows.
-type counter struct{ base, nextBase, last point }
+type counter struct {
+	key                  uint64
+	base, nextBase, last point
+}
 
-// advance takes a new value. There is no rate for the first, nor across a reset.
-func (c *counter) advance(now point, seen bool, window time.Duration) (rate float64, ok bool) {
-	if !seen || now.value < c.last.value || now.at <= c.last.at {
-		*c = counter{now, now, now}
+// advance takes a new value. There is no rate across a reset.
+func (c *counter) advance(now point, window time.Duration) (rate float64, ok bool) {
+	if now.value < c.last.value || now.at <= c.last.at {
+		*c = counter{c.key, now, now, now}
 		return 0, false
 	}
 	if now.at-c.nextBase.at >= window {
@@ -52,43 +58,56 @@ func (c *counter) advance(now point, seen bool, window time.Duration) (rate floa
 	return (now.value - c.base.value) / span.Seconds(), span >= min(window/2, time.Second)
 }
 
-// counterKey has the labels that tell the counters of fabric.Families apart.
-type counterKey struct {
-	family                                   metrics.Family
-	iface, priority, queue, class, direction string
-	level, kind, device, port, event         string
+// key hashes the labels that tell the counters of fabric.Families apart.
+func (h *history) key(s *metrics.Sample) uint64 {
+	l, text := &s.Labels, make([]byte, 0, 256)
+	for _, part := range [...]string{string(s.Family), l.Interface, l.Priority, l.Queue, l.Class, l.Direction, l.Level, l.Kind, l.RDMADevice, l.Port, l.Event} {
+		text = append(append(text, part...), 0xff) // which is no byte of UTF-8
+	}
+	return maphash.Bytes(h.seed, text)
+}
+
+func (h *history) find(key uint64) *counter {
+	i := sort.Search(len(h.counters), func(i int) bool { return h.counters[i].key >= key })
+	if i == len(h.counters) || h.counters[i].key != key {
+		return nil
+	}
+	return &h.counters[i]
 }
 
 func (h *history) observe(target config.Target, r *scrape.Reading, families []metrics.Family, window time.Duration) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.counters == nil {
-		h.seed, h.epoch, h.counters, h.portRead = maphash.MakeSeed(), r.Start, map[uint64]counter{}, map[string]time.Time{}
+	if h.portRead == nil {
+		h.seed, h.epoch, h.portRead = maphash.MakeSeed(), r.Start, map[string]time.Time{}
 	}
 	now := r.Start.Sub(h.epoch)
 
 	d := fabric.NewDevice(target.Name, target.Address)
+	var fresh []counter
 	var s metrics.Sample // one for all, since it escapes
 	for s = range r.Snapshot.Samples(families...) {
-		if l := &s.Labels; fabric.IsCounter(s.Family) {
-			key := maphash.Comparable(h.seed, counterKey{s.Family, l.Interface, l.Priority, l.Queue, l.Class, l.Direction, l.Level, l.Kind, l.RDMADevice, l.Port, l.Event})
-			c, seen := h.counters[key]
-			rate, ok := c.advance(point{now, s.Value}, seen, window)
-			h.counters[key] = c
+		if fabric.IsCounter(s.Family) {
 			if s.Family == metrics.PFCPauseReceivedFrames {
-				h.portRead[l.Interface] = r.Start
+				h.portRead[s.Labels.Interface] = r.Start
 			}
-			if s.Value = rate; !ok {
+			key, p, known := h.key(&s), point{now, s.Value}, false
+			if c := h.find(key); c != nil {
+				s.Value, known = c.advance(p, window)
+			} else {
+				fresh = append(fresh, counter{key, p, p, p})
+			}
+			if !known {
 				continue
 			}
 		}
 		d.Observe(&s)
 	}
 
-	for key, c := range h.counters {
-		if now-c.last.at > forgetAfter {
-			delete(h.counters, key)
-		}
+	h.counters = slices.DeleteFunc(h.counters, func(c counter) bool { return now-c.last.at > forgetAfter })
+	if len(fresh) > 0 {
+		h.counters = slices.Concat(h.counters, fresh)
+		slices.SortFunc(h.counters, func(a, b counter) int { return cmp.Compare(a.key, b.key) })
 	}
 	for iface, at := range h.portRead {
 		if r.Start.Sub(at) > forgetAfter {

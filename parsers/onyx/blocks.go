@@ -47,6 +47,21 @@ func newTable(counters []counter) *table {
 	return t
 }
 
+// find looks up a label whose gaps may have widened. It does not allocate as
+// squeeze would, since most lines of `show interfaces` have gaps and are not in the table.
+func (t *table) find(label string) (rows [tx + 1]int, known bool) {
+	label = strings.TrimLeft(label, " ")
+	if rows, known = t.rows[label]; known || !strings.Contains(label, "  ") {
+		return rows, known
+	}
+	squeezed := make([]byte, 0, 128)
+	for word := range strings.FieldsSeq(label) {
+		squeezed = append(append(squeezed, ' '), word...)
+	}
+	rows, known = t.rows[string(squeezed[min(1, len(squeezed)):])]
+	return rows, known
+}
+
 // A block is what stands under one heading such as "Eth1/1:".
 type block struct {
 	port   string
@@ -155,8 +170,8 @@ func (sc *blockScanner) enter(s side) {
 }
 
 func (sc *blockScanner) counter(line string, indent int) {
-	number, label := cutCounter(line)
-	rows, known := sc.table.rows[label]
+	number, label, _ := strings.Cut(line, " ")
+	rows, known := sc.table.find(label)
 	afterForeign := sc.foreign
 	sc.foreign = false
 	if !known {
@@ -185,7 +200,7 @@ func (sc *blockScanner) counter(line string, indent int) {
 	case err == nil:
 		sc.open.values[i], sc.open.have = n, sc.open.have|1<<i
 	case !isNotAvailable(number):
-		sc.open.err = fmt.Errorf("%s: %s is no value for %q", sc.open.port, excerpt(number), label)
+		sc.open.err = fmt.Errorf("%s: %s is no value for %q", sc.open.port, excerpt(number), sc.table.counters[i].label)
 	}
 }
 

@@ -64,7 +64,7 @@ func buffersOf(text, unnamed string) ([]Buffers, error) {
 			}
 		} else if priority, group := cutCounter(line); len(priority) == 1 && isNumbered(group, groupPrefix) {
 			if p := priority[0] - '0'; p < priorities && open.groups[p] == "" {
-				open.groups[p] = strings.Clone(group)
+				open.groups[p] = sharedName(group)
 			}
 		}
 	}
@@ -91,6 +91,14 @@ func isNumbered(name, prefix string) bool {
 	return ok && len(n) == 1 && n[0] >= '0' && n[0] < '0'+priorities
 }
 
+// sharedName returns the name of a numbered buffer as a slice of a constant.
+// Buffers are kept for every port, and must not keep the reply with them.
+func sharedName(name string) string {
+	const names = "iPort.pg0iPort.pg1iPort.pg2iPort.pg3iPort.pg4iPort.pg5iPort.pg6iPort.pg7" +
+		"ePort.tc0ePort.tc1ePort.tc2ePort.tc3ePort.tc4ePort.tc5ePort.tc6ePort.tc7"
+	return names[strings.Index(names, name):][:len(name)]
+}
+
 // readBuffer reads "iPort.pg1(L) 63.4K 19.0K 19.0K alpha 1 iPool1(D)". A buffer
 // for control traffic comes back without a name.
 func readBuffer(words []string) (buffer, bool) {
@@ -102,7 +110,7 @@ func readBuffer(words []string) (buffer, bool) {
 	if len(words) < sharedColumn+2 {
 		return buffer{}, false
 	}
-	b := buffer{name: strings.Clone(name)}
+	b := buffer{name: sharedName(name)}
 	if flag == "L)" || flag == "Y)" {
 		b.lossless = metrics.Bool(flag == "L)")
 	}
