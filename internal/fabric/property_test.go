@@ -58,8 +58,9 @@ type tally struct {
 	unread       score // hits: a finding stands on the fault's link
 
 	planted, bottleneck, beyond, wrong int
-	wrongAndSure, deadlocks            int
-	misled                             score // fabrics with a wrong origin
+	deadlocks                          int
+	wrongBy                            map[string]int // confidence
+	misled                             score          // fabrics with a wrong origin
 }
 
 func (c *tally) faults(t *testing.T, seed uint64, tr *trial, findings []fabric.Finding) {
@@ -89,7 +90,7 @@ func (c *tally) origins(t *testing.T, seed uint64, tr *trial, findings []fabric.
 		switch {
 		case f.Kind == fabric.KindDeadlock: // no route of the model turns up again
 			c.deadlocks++
-			t.Logf("seed %d: %s", seed, f.Summary)
+			t.Errorf("seed %d: %s", seed, f.Summary)
 		case slices.ContainsFunc(tr.faults, func(x fault) bool { return x.origin() == w }):
 			c.planted++
 		case f.Cause == "unmonitored_neighbor" && !tr.read[w.to]:
@@ -97,9 +98,8 @@ func (c *tally) origins(t *testing.T, seed uint64, tr *trial, findings []fabric.
 		case f.Cause == "congested_port" && sending > 0.9 && paused < promised && caused(w, false) > 0:
 			c.bottleneck++ // the traffic of a fault has filled another link too
 		default:
-			if c.wrong++; f.Confidence == "high" {
-				c.wrongAndSure++
-			}
+			c.wrong++
+			c.wrongBy[f.Confidence]++
 			if *explain {
 				t.Logf("seed %d: wrongly %s (%s) at %s, which caused %.2f; %s; %s", seed, f.Cause, f.Confidence, at(f), caused(w, false), tr.state(w), f.Evidence)
 			}
@@ -115,7 +115,7 @@ func (t *trial) state(w *wire) string {
 
 func TestPlantedOriginsAreFound(t *testing.T) {
 	t.Parallel()
-	var c tally
+	c := tally{wrongBy: map[string]int{}}
 	for seed := *firstSeed; seed < *firstSeed+*trials; seed++ {
 		tr := newTrial(seed, true)
 		findings := slices.DeleteFunc(fabric.Analyze(tr.observe(), nil).Findings, func(f fabric.Finding) bool { return f.Kind != fabric.KindStorm && f.Kind != fabric.KindDeadlock })
@@ -124,11 +124,11 @@ func TestPlantedOriginsAreFound(t *testing.T) {
 	}
 	t.Logf("faults found, by the pause that they caused: 5%% or more, %v; less, %v; %d caused none", c.found, c.faint, c.silent)
 	t.Logf("faults on a device that was not read, with a finding on their link: %v", c.unread)
-	t.Logf("origins named: %d planted, %d other real bottlenecks, %d at or beyond an unread device, %d wrong (%d with high confidence), %d deadlocks",
-		c.planted, c.bottleneck, c.beyond, c.wrong, c.wrongAndSure, c.deadlocks)
+	t.Logf("origins named: %d planted, %d other real bottlenecks, %d at or beyond an unread device, %d wrong (by confidence %v), %d deadlocks",
+		c.planted, c.bottleneck, c.beyond, c.wrong, c.wrongBy, c.deadlocks)
 	t.Logf("fabrics with a wrong origin: %v", c.misled)
-	if !(c.found.share() >= 0.99) || c.misled.share() > 0.03 || c.deadlocks > 0 {
-		t.Error("want 99% found, a wrong origin in at most 3% of the fabrics, and no deadlock; -explain lists the cases")
+	if !(c.found.share() >= 0.99) || c.misled.share() > 0.03 {
+		t.Error("want 99% found, and a wrong origin in at most 3% of the fabrics; -explain lists the cases")
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // realTraffic, in bytes a second, is more than keep-alives.
@@ -16,10 +17,13 @@ func (d *Device) rdmaKeys() []rdmaKey {
 
 // carriers returns the ports under an interface: itself, or the members of a bond.
 func (n *node) carriers(iface string) []*end {
-	if members := filter(n.ends, func(e *end) bool { return iface != "" && e.bond == iface }); len(members) > 0 {
+	if members := n.bonds[iface]; len(members) > 0 {
 		return members
 	}
-	return filter(n.ends, func(e *end) bool { return iface != "" && e.name == iface })
+	if e := n.byName[strings.ToLower(iface)]; e != nil {
+		return []*end{e}
+	}
+	return nil
 }
 
 // rdmaOff finds the hosts that have lost RDMA. One such host moves a whole vSAN

@@ -15,7 +15,8 @@ type node struct {
 	name   string
 	device *Device // nil if it is not a target
 	ends   []*end
-	byName map[string]*end // in lower case
+	byName map[string]*end   // in lower case
+	bonds  map[string][]*end // their members
 	// tier is the distance from the hosts: 0 for a host, 1 for a leaf.
 	tier int
 	// placedBySwitch is set if a monitored switch names this device, but none of its ports.
@@ -103,7 +104,14 @@ func (t *topology) addDevice(d *Device) {
 		}
 	}
 	for _, e := range n.ends {
-		if bond := n.byName[strings.ToLower(e.bond)]; bond != nil && d.isHost {
+		if e.bond == "" || !d.isHost {
+			continue
+		}
+		if n.bonds == nil {
+			n.bonds = map[string][]*end{}
+		}
+		n.bonds[e.bond] = append(n.bonds[e.bond], e)
+		if bond := n.byName[strings.ToLower(e.bond)]; bond != nil {
 			bond.isBond = true
 		}
 	}
