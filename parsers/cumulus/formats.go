@@ -122,7 +122,9 @@ func documentsWith(in parsers.Input, key string) []switchjson.Node {
 	return all
 }
 
-func configOf(in parsers.Input) Config {
+func configOf(in parsers.Input) Config { return parsers.Once(in, readConfig) }
+
+func readConfig(in parsers.Input) Config {
 	for _, document := range documentsWith(in, `"pfc-priority"`) {
 		if c := config(document, in.Classes); c.mode != "" {
 			return c

@@ -13,7 +13,7 @@ import (
 // parseRoCECounters leaves to a port's own counters, if they were given too,
 // the topics in which those are more detailed.
 func parseRoCECounters(n switchjson.Node, in parsers.Input, s *metrics.Snapshot) error {
-	detailed := portsWith(in, `"pfc-stats"`, portCounters)
+	detailed := parsers.Once(in, readCounted).detailed
 	return parseCounters(n, in, s, roceCounters, func(port string) Topic {
 		if detailed[port] {
 			return AllTopics &^ (Pause | Sent | EgressDiscards)
@@ -23,7 +23,7 @@ func parseRoCECounters(n switchjson.Node, in parsers.Input, s *metrics.Snapshot)
 }
 
 func parsePortCounters(n switchjson.Node, in parsers.Input, s *metrics.Snapshot) error {
-	summed := portsWith(in, `"rx-pfc-stats"`, roceCounters)
+	summed := parsers.Once(in, readCounted).summed
 	return parseCounters(n, in, s, portCounters, func(port string) Topic {
 		if summed[port] {
 			return AllTopics &^ (Received | IngressDiscards)
@@ -50,16 +50,21 @@ func byPort(n switchjson.Node, port string, find finder) map[string]Counters {
 	return ports
 }
 
+// counted holds the ports that have each kind of counters.
+type counted struct{ detailed, summed map[string]bool }
+
+func readCounted(in parsers.Input) counted {
+	return counted{portsWith(in, `"pfc-stats"`, portCounters), portsWith(in, `"rx-pfc-stats"`, roceCounters)}
+}
+
 // portsWith returns the ports for which some section has counters of a kind.
 func portsWith(in parsers.Input, key string, find finder) map[string]bool {
-	own := portOf(in)
 	ports := make(map[string]bool)
-	for _, section := range append([]parsers.Section{in.Section}, in.All...) {
-		// Sections of other ports are passed over unread, or a capture would take quadratic time.
-		port := portOf(parsers.Input{Section: section, Interface: in.Interface})
-		if port != "" && own != "" && port != own && port != in.Interface || !strings.Contains(section.Text, key) {
+	for _, section := range in.All {
+		if !strings.Contains(section.Text, key) {
 			continue
 		}
+		port := portOf(parsers.Input{Section: section, Interface: in.Interface})
 		documents, _ := switchjson.Documents(section.Text) // the section's own Parse tells
 		for _, document := range documents {
 			for name := range byPort(document, port, find) {

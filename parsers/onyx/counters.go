@@ -118,36 +118,29 @@ func parseCounters(in parsers.Input, s *metrics.Snapshot) error {
 		}
 		return err
 	}
-	byPort, usual := prioritiesIn(in)
+	p := parsers.Once(in, prioritiesIn)
 	for i := range found {
-		found[i].Add(s, cmp.Or(byPort[found[i].Interface()], usual))
+		found[i].Add(s, cmp.Or(p.byPort[found[i].Interface()], p.usual))
 	}
 	return err
 }
 
-// maxMapSections keeps the time linear where each of thousands of sections
-// would read all the others. A switch has fewer ports than this.
-const maxMapSections = 130
-
-// prioritiesIn returns the RoCE priority of the ports whose buffers were given
+// pastedPriorities holds the RoCE priority of the ports whose buffers were given
 // beside the counters, and the one to assume for the others.
-func prioritiesIn(in parsers.Input) (byPort map[string]string, usual string) {
+type pastedPriorities struct {
+	byPort map[string]string
+	usual  string
+}
+
+func prioritiesIn(in parsers.Input) pastedPriorities {
 	classes := in.Classes
 	if len(classes.RoCE) == 0 {
 		classes = metrics.DefaultClasses()
 	}
-	sections := in.All
-	if len(sections) == 0 {
-		sections = []parsers.Section{in.Section}
-	}
-	byPort, usual = make(map[string]string), classes.RoCEPriority()
-	read := 0
-	for _, section := range sections {
+	byPort, usual := make(map[string]string), classes.RoCEPriority()
+	for _, section := range in.All {
 		if !mayHoldPriorityMap(section) {
 			continue
-		}
-		if read++; read > maxMapSections {
-			break
 		}
 		found, _ := buffersOf(section.Text, givenInterface(parsers.Input{Section: section, Interface: in.Interface}))
 		for _, b := range found {
@@ -159,5 +152,5 @@ func prioritiesIn(in parsers.Input) (byPort map[string]string, usual string) {
 			}
 		}
 	}
-	return byPort, usual
+	return pastedPriorities{byPort, usual}
 }
