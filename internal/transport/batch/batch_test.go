@@ -26,7 +26,7 @@ func sh(ctx context.Context, script string) (device.Reply, error) {
 }
 
 // altered is a shell whose result is changed on the way.
-func altered(change func(*device.Reply) error) device.Runner {
+func altered(change func(*device.Reply) error) *Runner {
 	return New(func(ctx context.Context, script string) (device.Reply, error) {
 		reply, err := sh(ctx, script)
 		if err == nil {
@@ -34,6 +34,20 @@ func altered(change func(*device.Reply) error) device.Runner {
 		}
 		return reply, err
 	})
+}
+
+func TestCommandsAreCountedIfTheDeviceBeganThem(t *testing.T) {
+	gone := errors.New("gone")
+	for want, change := range map[uint64]func(*device.Reply) error{
+		3: func(*device.Reply) error { return nil },
+		2: func(r *device.Reply) error { r.Stdout, _, _ = strings.Cut(r.Stdout, "two"); return gone },
+		0: func(r *device.Reply) error { *r = device.Reply{}; return gone },
+	} {
+		r := altered(change)
+		if _, err := r.Run(t.Context(), "echo one", "echo two", "echo three"); r.Commands() != want {
+			t.Errorf("counted %d commands, want %d; error %v", r.Commands(), want, err)
+		}
+	}
 }
 
 func sample() ([]string, []device.Reply) {

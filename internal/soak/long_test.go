@@ -1,0 +1,14 @@
+//go:build integration
+
+package soak
+
+import (
+	"testing"
+	"time"
+)
+
+// TestSoak has more targets of each platform than there are faults, so even its
+// first cycle plays them all.
+func TestSoak(t *testing.T) {
+	run(t, plan{onyx: 130, snmp: 28, esxi: 42, cycles: 8, budget: 40 * time.Second})
+}

@@ -1,0 +1,257 @@
+package soak
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/roce-exporter/roce_exporter/internal/sim/model"
+)
+
+// A fact is the truth about one port at one moment.
+type fact struct {
+	*model.Port
+	model.Reading
+	platform string
+}
+
+// truth holds what a scrape may say of each port. That is two facts where the
+// device changed during the scrape.
+type truth map[string][]*fact
+
+func (tr truth) add(d *model.Device, platform string) {
+	for _, p := range d.Ports() {
+		tr[p.Name] = append(tr[p.Name], &fact{p, p.Read(d.Now()), platform})
+	}
+}
+
+// value returns what a series of the port must be, if the model has it.
+func (f *fact) value(s series) (float64, bool) {
+	switch family := s.family(); family {
+	case "pfc_pause_received_seconds_total":
+		return float64(f.traffic(s).RxPFCMicros) / 1e6, true
+	case "pfc_pause_sent_seconds_total":
+		return float64(f.traffic(s).TxPFCMicros) / 1e6, true
+	case "interface_speed_bytes":
+		return float64(f.Gbps) * 1e9 / 8, true
+	case "buffer_usage_bytes":
+		return f.buffer(s, &f.Usage)
+	case "buffer_max_usage_bytes":
+		return f.buffer(s, &f.Peak)
+	default:
+		n, ok := f.count(family, s)
+		return float64(n), ok
+	}
+}
+
+func (f *fact) count(family string, s series) (uint64, bool) {
+	c := &f.Count
+	by := func(label, first string, a uint64, second string, b uint64) (uint64, bool) {
+		if s.label(label) == first {
+			return a, true
+		}
+		return b, s.label(label) == second
+	}
+	switch family {
+	case "pfc_pause_received_frames_total":
+		return f.traffic(s).RxPFCFrames, true
+	case "pfc_pause_sent_frames_total":
+		return f.traffic(s).TxPFCFrames, true
+	case "queue_received_packets_total":
+		return f.traffic(s).RxPackets, true
+	case "queue_received_bytes_total":
+		return f.traffic(s).RxBytes, true
+	case "queue_sent_packets_total":
+		return f.traffic(s).TxPackets, true
+	case "queue_sent_bytes_total":
+		return f.traffic(s).TxBytes, true
+	case "no_buffer_discards_total":
+		return by("direction", "ingress", f.traffic(s).RxDiscards, "egress", f.traffic(s).TxDiscards)
+	case "port_discards_total":
+		rx, tx := f.RxDiscards(), f.TxDiscards()
+		switch f.platform {
+		case "onyx":
+			tx += c[model.WatchdogDrops]
+		case "esxi":
+			tx -= c[model.TxCNPDiscards]
+		case "snmp":
+			rx, tx = uint64(uint32(rx)), uint64(uint32(tx))
+		}
+		return by("direction", "ingress", rx, "egress", tx)
+	case "global_pause_received_frames_total":
+		return c[model.RxGlobalPauseFrames], true
+	case "global_pause_sent_frames_total":
+		return c[model.TxGlobalPauseFrames], true
+	case "port_pause_received_frames_total":
+		return c[model.RxPFCFrames] + c[model.RxGlobalPauseFrames], true
+	case "port_pause_sent_frames_total":
+		return c[model.TxPFCFrames] + c[model.TxGlobalPauseFrames], true
+	case "pause_storm_events_total":
+		return by("level", "warning", c[model.StormWarnings], "error", c[model.StormErrors])
+	case "link_errors_total":
+		return by("kind", "fcs", c[model.FCSErrors], "symbol", c[model.SymbolErrors])
+	case "link_down_events_total":
+		return c[model.LinkDowns], true
+	case "ecn_marked_packets_total":
+		return c[model.ECNMarked], true
+	case "rdma_received_packets_total":
+		return c[model.RxRDMAPackets], true
+	case "rdma_sent_packets_total":
+		return c[model.TxRDMAPackets], true
+	case "rdma_received_bytes_total":
+		return c[model.RxRDMABytes], true
+	case "rdma_sent_bytes_total":
+		return c[model.TxRDMABytes], true
+	case "rdma_queue_pairs":
+		if s.label("state") == "rts" {
+			return uint64(f.ConnectedPairs), true
+		}
+		return 0, true
+	case "interface_mtu_bytes":
+		return uint64(f.MTU), true
+	case "pfc_enabled":
+		priority, err := strconv.Atoi(s.label("priority"))
+		return uint64(f.PFC >> priority & 1), err == nil
+	}
+	return 0, false
+}
+
+// traffic returns the counters of the priorities that a series covers.
+func (f *fact) traffic(s series) model.Priority {
+	if index := s.label("priority") + s.label("queue"); index != "" && index != "all" {
+		return f.Priority(int(index[len(index)-1] - '0'))
+	}
+	lossy, cnp := f.Priority(0), f.Priority(model.CNPPriority)
+	switch s.label("class") {
+	case "roce":
+		return f.Priority(model.RoCEPriority)
+	case "cnp":
+		return cnp
+	case "lossy":
+		lossy.RxPackets += cnp.RxPackets
+		lossy.RxBytes += cnp.RxBytes
+		return lossy
+	}
+	return model.Priority{RxDiscards: f.RxDiscards(), TxDiscards: f.TxDiscards()}
+}
+
+func (f *fact) buffer(s series, bytes *[model.NumBuffers]uint64) (float64, bool) {
+	place := s.label("direction") + " " + s.label("class")
+	switch {
+	case s.label("scope") == "headroom" && s.label("queue") == "pg0":
+		return 0, true
+	case s.label("scope") == "headroom":
+		return float64(bytes[model.Headroom]), true
+	case place == "ingress all" && s.label("queue") == "":
+		return float64(bytes[model.IngressRoCE] + bytes[model.IngressLossy]), true
+	case place == "ingress roce" || s.label("queue") == "pg1":
+		return float64(bytes[model.IngressRoCE]), true
+	case place == "ingress lossy" || s.label("queue") == "pg0":
+		return float64(bytes[model.IngressLossy]), true
+	case place == "egress roce":
+		return float64(bytes[model.EgressRoCE]), true
+	case place == "egress lossy":
+		return float64(bytes[model.EgressLossy]), true
+	}
+	return float64(bytes[model.EgressCNP]), place == "egress cnp"
+}
+
+// A shape is a series without the names of its device and port.
+type shape struct {
+	platform string
+	series
+}
+
+func shapeOf(platform string, s series) shape {
+	text := string(s)
+	for _, label := range [...]string{"interface", "rdma_device", "mac", "hostname"} {
+		if value := s.label(label); value != "" {
+			text = strings.Replace(text, label+`="`+value, label+`="`, 1)
+		}
+	}
+	return shape{platform, series(text)}
+}
+
+// A reference is what the devices gave before any had a fault. It judges labels,
+// and the settings that the simulator prints alike for all ports.
+type reference struct {
+	values map[shape]float64
+	// counters is how many of the main counters a port has, by platform.
+	counters map[string]int
+}
+
+func (r *reference) learn(platform, port string, p page) {
+	if r.values == nil {
+		r.values, r.counters = make(map[shape]float64), make(map[string]int)
+	}
+	for s, value := range p.values {
+		r.values[shapeOf(platform, s)] = value
+	}
+	r.counters[platform] = p.counters()[port]
+}
+
+// counters counts by port the series that every whole reading has.
+func (p page) counters() map[string]int {
+	counts := make(map[string]int)
+	for s := range p.values {
+		for _, prefix := range [...]string{"pfc_pause", "queue_", "no_buffer", "ecn_marked", "buffer_usage", "buffer_max", "pause_storm"} {
+			if strings.HasPrefix(s.family(), prefix) {
+				counts[s.label("interface")]++
+			}
+		}
+	}
+	return counts
+}
+
+// isAboutTheScrape is true of the series that say nothing of the device.
+func (s series) isAboutTheScrape() bool {
+	return slices.Contains([]string{
+		"up", "scrape_error", "collector_success", "collector_duration_seconds", "device_commands_total", "unread_interfaces",
+	}, s.family())
+}
+
+// judge returns an error unless the series is true of the device.
+func (r *reference) judge(d *model.Device, platform string, tr truth, s series, got float64) error {
+	usual, known := r.values[shapeOf(platform, s)]
+	if s.family() == "device_info" {
+		// The version and the name are left off while they are not known.
+		if host, _, _ := strings.Cut(s.label("hostname"), "."); host != "" && host != d.Name {
+			return fmt.Errorf("%s is another device", s)
+		}
+		known, usual = known || s.label("version") == "", 1
+	}
+	if !known {
+		return fmt.Errorf("%s %v has labels that no device had before the faults", s, got)
+	}
+	facts := tr[s.label("interface")]
+	if index, ok := strings.CutPrefix(s.label("rdma_device"), "vmrdma"); ok && facts == nil {
+		for _, port := range tr {
+			if strconv.Itoa(port[0].Slot-1) == index {
+				facts = port
+			}
+		}
+	}
+	if facts == nil && s.label("interface") != "" {
+		return fmt.Errorf("%s %v is of no port", s, got)
+	}
+	want := usual
+	for _, f := range facts {
+		value, modelled := f.value(s)
+		if mac := s.label("mac"); mac != "" && mac != f.MAC() {
+			return fmt.Errorf("%s, want the MAC %s", s, f.MAC())
+		}
+		if !modelled && strings.HasSuffix(s.family(), "_total") {
+			return fmt.Errorf("%s is a counter that the test does not know", s)
+		}
+		if modelled {
+			if want = value; got == want {
+				break
+			}
+		}
+	}
+	if got != want {
+		return fmt.Errorf("%s is %.6f, want %.6f", s, got, want)
+	}
+	return nil
+}
