@@ -2,7 +2,7 @@
 # pager and chat settings to the receivers.
 route:
   receiver: tickets
-  group_by: [alertname, instance]
+  group_by: [alertname]
   routes:
     - matchers: [severity="none"]
       receiver: nobody
@@ -10,11 +10,9 @@ route:
     # ports page by themselves, all in one notification.
     - matchers: [alertname="RoCEPFCStorm"]
       receiver: pager
-      group_by: [alertname]
       group_wait: 1m
     - matchers: [severity="critical"]
       receiver: pager
-      group_by: [alertname]
       group_wait: 10s
 
 inhibit_rules:
@@ -25,6 +23,10 @@ inhibit_rules:
   - source_matchers: [alertname="RoCEPFCStorm"]
     target_matchers: [alertname=~"RoCEPauseSustained|RoCEPauseFrameRateHigh|RoCENICStormWarning"]
     equal: [instance, interface]
+  # A host that has lost its RDMA port has no queue pairs either.
+  - source_matchers: [alertname="RoCERDMADeviceDown", severity="critical"]
+    target_matchers: [alertname="RoCENoQueuePairs"]
+    equal: [instance]
 
 receivers:
   - name: pager

@@ -56,8 +56,8 @@ groups:
   - name: roce
     interval: 30s
     rules:
-      # One neighbour for each port, by the word of either end. Only summaries look it up, so a
-      # missing, doubled or changing neighbour can neither silence an alert nor restart it.
+      # One neighbour for each port, by the word of either end or by its MAC. Only summaries look it up,
+      # so a missing, doubled or changing neighbour can neither silence an alert nor restart it.
       - record: roce:neighbor
         expr: |-
           topk by (instance, interface) (1,
@@ -67,6 +67,12 @@ groups:
               label_replace(label_replace(
                 label_join(roce_neighbor_info{neighbor_instance!="", neighbor_interface!=""}, "peer", " ", "instance", "interface"),
                 "instance", "$1", "neighbor_instance", "(.*)"), "interface", "$1", "neighbor_interface", "(.*)"))
+            or on (instance, interface) group by (instance, interface, peer) (
+              label_replace(roce_neighbor_info, "mac", "$1", "neighbor_interface", "(.*)")
+              * on (mac) group_left (peer) topk by (mac) (1, label_join(roce_interface_info{mac!=""}, "peer", " ", "instance", "interface")))
+            or on (instance, interface) group by (instance, interface, peer) (
+              roce_interface_info{mac!=""} * on (mac) group_left (peer) topk by (mac) (1,
+                label_replace(label_join(roce_neighbor_info, "peer", " ", "instance", "interface"), "mac", "$1", "neighbor_interface", "(.*)")))
             or on (instance, interface) group by (instance, interface, peer) (
               label_join(roce_neighbor_info{neighbor_chassis!=""}, "peer", "", "neighbor_chassis"))
           )
@@ -106,7 +112,7 @@ groups:
       # Only where no duration is known. The longest pause is 65,535 quanta of 64 bytes.
       - record: roce:pause_frames:stopping
         expr: |-
-          (roce:pause_frames:rate unless on (instance, interface, pause) roce:paused:ratio)
+          (roce:pause_frames:rate unless on (instance, interface, priority, pause) roce:paused:ratio)
           > ignoring (priority, pause) group_left ()
           (last_over_time(roce_interface_speed_bytes[10m]) > 0) / (65535 * 64) * scalar(max(roce:threshold{name="stopping_frames_ratio"}))
       # The traffic that this direction of pause holds up. Where only packets are counted, each is
@@ -160,7 +166,7 @@ groups:
           and on (instance) (roce_up == 1)
           unless on (instance, rdma_device, port) (
             (max_over_time(roce_rdma_port_up[1d]) unless on (instance, rdma_device, port) roce_rdma_port_up)
-            and on (instance) roce_collector_success == 0)
+            and on (instance) roce_collector_success{collector=~"rdma|interfaces|counters"} == 0)
 
       - alert: RoCEPFCStorm
         expr: |-
@@ -391,8 +397,9 @@ groups:
       - alert: RoCENoQueuePairs
         expr: |-
           roce_rdma_expected == 1 and on (instance) (
-            sum by (instance) (roce_rdma_queue_pairs{state="rts"} or clamp_min(roce_rdma_queue_pairs{state="all"} - 1, 0)) == 0
-            or on (instance) (roce_up == 1 unless on (instance) (roce_rdma_port_up == 1 or roce_collector_success == 0))
+            sum by (instance) (
+              roce_rdma_queue_pairs{state="rts"} or ignoring (state) clamp_min(roce_rdma_queue_pairs{state="all"} - 1, 0)) == 0
+            or on (instance) (roce_up == 1 unless on (instance) (roce_rdma_port_up == 1 or roce_collector_success{collector=~"rdma|interfaces|counters"} == 0))
           )
         for: 5m
         labels: {severity: critical}
@@ -434,6 +441,8 @@ groups:
 
       # The rest rests on the diagnosis at /fabric/metrics. Its findings take the device as their
       # instance, so that Alertmanager can match them with the alerts above.
+      # A NIC's or watchdog's event alerts for ten minutes. Its port stays tied to the origin for as
+      # long, or it would page by itself once the storm is over.
       - record: roce:finding
         expr: |-
           max without (device) (label_replace(
@@ -442,6 +451,10 @@ groups:
         expr: |-
           max without (device) (label_replace(
             max without (instance) (roce_fabric_victim), "instance", "$1", "device", "(.*)"))
+          or (
+            max without (device) (label_replace(
+              max without (instance) (last_over_time(roce_fabric_victim[10m])), "instance", "$1", "device", "(.*)"))
+            and on (instance, interface) roce:storm{cause=~"nic|watchdog"})
       # A pause tree pages only if some port in it would: milder pause is left to RoCEPauseSustained.
       - record: roce:storm_origin
         expr: |-
@@ -450,6 +463,12 @@ groups:
             roce:storm
             or label_replace(label_replace(
               group by (origin_device, origin_interface) (roce:victim and on (instance, interface) roce:storm),
+              "instance", "$1", "origin_device", "(.*)"), "interface", "$1", "origin_interface", "(.*)")
+          )
+          or last_over_time(roce:finding{kind="storm"}[10m]) and on (instance, interface) (
+            roce:storm{cause=~"nic|watchdog"}
+            or label_replace(label_replace(
+              group by (origin_device, origin_interface) (roce:victim and on (instance, interface) roce:storm{cause=~"nic|watchdog"}),
               "instance", "$1", "origin_device", "(.*)"), "interface", "$1", "origin_interface", "(.*)")
           )
 

@@ -24,7 +24,7 @@ func switchBoard() board {
 				portGraph("CNPs forwarded", "Packets sent in the class that carries CNPs.", packets, s.and(`class="cnp"`).sums(metrics.QueueSentPackets, port, "")),
 			}}},
 			{"Buffers and loss", [][]panel{
-				{portGraph("Buffer use", "Buffer in use at the moment of each scrape. Bursts between scrapes show only in the peak.", size, s.gauges(metrics.BufferUsageBytes, port+", class, direction, scope", "")), bufferPeak(s)},
+				{portGraph("Buffer use", "Buffer in use at the moment of each scrape. Bursts between scrapes show only in the peak.", size, s.gauges(metrics.BufferUsageBytes, port+", class, direction, scope")), bufferPeak(s)},
 				{discards(s), linkErrors(s)},
 			}},
 			{"Configuration", [][]panel{{
@@ -53,7 +53,7 @@ func hostBoard() board {
 					s.bits(metrics.RDMASentBytes, port+", rdma_device", "sent"), s.bits(metrics.RDMAReceivedBytes, port+", rdma_device", "received")),
 				{
 					title: "Queue pairs", about: "Those in state rts are connected. A standby uplink has none.", unit: count,
-					queries: []query{oneDevice.gauges(metrics.RDMAQueuePairs, "rdma_device, state", "")},
+					queries: []query{oneDevice.gauges(metrics.RDMAQueuePairs, "rdma_device, state")},
 				},
 				listOf("RDMA ports", "1 is active. Active does not prove that anything uses it.", s.of(metrics.RDMAPortUp), "rdma_device, port, interface", "up"),
 			}}},
@@ -64,7 +64,7 @@ func hostBoard() board {
 				globalPause(s),
 			}, {
 				portGraph("NIC pause storms", "The NIC paused for long (warning), or for so long that it gave up (error).", perSecond, s.sums(metrics.PauseStormEvents, port+", level", "")),
-				portGraph("PCIe stalls", "Share of time in which the NIC waits for the host. It explains a slow receiver.", ratio, s.gauges(metrics.PCIeStalledRatio, port+", operation", "")),
+				portGraph("PCIe stalls", "Share of time in which the NIC waits for the host. It explains a slow receiver.", ratio, s.gauges(metrics.PCIeStalledRatio, port+", operation")),
 			}}},
 			{"Congestion control and loss", [][]panel{{
 				portGraph("ECN and CNPs", "A receiver answers marks with CNPs, and a sender slows down for them. Only ignored CNPs are a fault. ESXi reports none of these: see the switch port.", packets,

@@ -2,15 +2,17 @@ package generate
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
+const (
+	near scope = `instance="$instance", interface="$interface"`
+	far  scope = `instance="$peer", interface="$peer_interface"`
+)
+
 func linkBoard() board {
-	const (
-		near scope = `instance="$instance", interface="$interface"`
-		far  scope = `instance="$peer", interface="$peer_interface"`
-	)
 	// Each line has the near end on the left and the far end on the right.
 	both := func(left, right func(scope) panel) []panel {
 		a, b := left(near), right(far)
@@ -43,9 +45,18 @@ func linkBoard() board {
 	}
 }
 
-// peerVariable finds a label of the far end, by the word of either end.
+// peerVariable finds a label of the far end, by the word of either end. LLDP may
+// give a port's MAC in place of its name.
 func peerVariable(name, title, label string) variable {
-	ours := fmt.Sprintf(`label_replace(%s{instance="$instance", interface="$interface", neighbor_instance!=""}, "far", "$1", "neighbor_%s", "(.*)")`, metrics.NeighborInfo, label)
-	theirs := fmt.Sprintf(`label_replace(%s{neighbor_instance="$instance", neighbor_interface="$interface"}, "far", "$1", "%s", "(.*)")`, metrics.NeighborInfo, label)
-	return variable{name: name, label: title, query: fmt.Sprintf("query_result(group by (far) (%s or on () %s))", theirs, ours), regex: `/far="([^"]+)"/`}
+	copyLabel := func(expr, from, to string) string {
+		return fmt.Sprintf(`label_replace(%s, %q, "$1", %q, "(.*)")`, expr, to, from)
+	}
+	farEnd := strings.Join([]string{
+		scope(`neighbor_instance="$instance", neighbor_interface="$interface"`).of(metrics.NeighborInfo),
+		fmt.Sprintf("(%s and on (neighbor_interface) %s)", metrics.NeighborInfo, copyLabel(near.and(`mac!=""`).of(metrics.InterfaceInfo), "mac", "neighbor_interface")),
+		fmt.Sprintf("(%s and on (mac) %s)", scope(`mac!=""`).of(metrics.InterfaceInfo), copyLabel(near.of(metrics.NeighborInfo), "neighbor_interface", "mac")),
+	}, " or on () ")
+	ourWord := copyLabel(near.and(`neighbor_instance!=""`).of(metrics.NeighborInfo), "neighbor_"+label, "far")
+	query := fmt.Sprintf("query_result(group by (far) (%s or on () %s))", copyLabel(farEnd, label, "far"), ourWord)
+	return variable{name: name, label: title, query: query, regex: `/far="([^"]+)"/`}
 }

@@ -74,8 +74,8 @@ func (s scope) pause(f metrics.Family, by, note string) query {
 	return query{s.topRates("max", by, f), legend(by, note)}
 }
 
-func (s scope) gauges(f metrics.Family, by, note string) query {
-	return query{s.topGauges(by, f), legend(by, note)}
+func (s scope) gauges(f metrics.Family, by string) query {
+	return query{s.topGauges(by, f), legend(by, "")}
 }
 
 func legend(by, note string) string {

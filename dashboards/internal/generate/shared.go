@@ -22,8 +22,11 @@ func mostPaused(s scope, title, about string, f metrics.Family) panel {
 
 // losslessDiscards selects what the discard alert watches.
 func losslessDiscards(s scope, window string) string {
-	return fmt.Sprintf("increase(%s[%s])\nor (increase(%s[%[2]s]) and on (%[4]s) %[5]s == 1)",
-		s.and(`class="roce"`).of(metrics.NoBufferDiscards), window, s.and(`class="all"`).of(metrics.NoBufferDiscards), port, s.recent(metrics.PFCEnabled))
+	// Where the setting is not reported, PFC frames show that PFC is on.
+	pfcOn := fmt.Sprintf("%[1]s == 1 or ((%[2]s > 0 or %[3]s > 0) unless on (%[4]s) %[1]s)",
+		s.recent(metrics.PFCEnabled), s.recent(metrics.PFCPauseReceivedFrames), s.recent(metrics.PFCPauseSentFrames), port)
+	return fmt.Sprintf("increase(%s[%s])\nor (increase(%s[%[2]s]) and on (%[4]s) (%[5]s))",
+		s.and(`class="roce"`).of(metrics.NoBufferDiscards), window, s.and(`class="all"`).of(metrics.NoBufferDiscards), port, pfcOn)
 }
 
 // healthLine answers "is it healthy?" for the ports of a scope.
@@ -95,7 +98,7 @@ func linkErrors(s scope) panel {
 
 func bufferPeak(s scope) panel {
 	return portGraph("Peak buffer use", "The most buffer used since the device last cleared the peak. On some platforms it only ever rises.", size,
-		s.gauges(metrics.BufferMaxUsageBytes, port+", class, direction, scope", ""))
+		s.gauges(metrics.BufferMaxUsageBytes, port+", class, direction, scope"))
 }
 
 func pfcPriorities(s scope) panel {

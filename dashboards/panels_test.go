@@ -1,0 +1,238 @@
+//go:build integration
+
+package dashboards_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
+
+	"github.com/roce-exporter/roce_exporter/internal/golden"
+	"github.com/roce-exporter/roce_exporter/internal/promtest"
+)
+
+// A board is a dashboard as Grafana reads it.
+type board struct {
+	UID        string
+	Templating struct{ List []variable }
+	Panels     []struct {
+		Title   string
+		Targets []target
+	}
+}
+
+type variable struct {
+	Type, Name, Query, Regex, AllValue string
+}
+
+type target struct {
+	Expr, RefID string
+	Instant     bool
+}
+
+// A view is a dashboard's time range, which ends at a time, and its variables.
+type view struct {
+	server *promtest.Server
+	end    time.Time
+	values []string // each name, then its value
+}
+
+func (v view) with(name, value string) view {
+	v.values = append(slices.Clone(v.values), name, value)
+	return v
+}
+
+func (v view) expand(t *testing.T, query string) string {
+	t.Helper()
+	values := slices.Concat(v.values, []string{"__rate_interval", "2m", "__range", "15m"})
+	return regexp.MustCompile(`\$[a-z_]+`).ReplaceAllStringFunc(query, func(name string) string {
+		for pair := range slices.Chunk(values, 2) {
+			if pair[0] == name[1:] {
+				return pair[1]
+			}
+		}
+		t.Fatalf("%s is not defined for %s", name, query)
+		return ""
+	})
+}
+
+// options does what Grafana does to fill a variable.
+func (v view) options(t *testing.T, of variable) (options []string) {
+	t.Helper()
+	query := v.expand(t, of.Query)
+	if m := regexp.MustCompile(`^label_values\((.+), (\w+)\)$`).FindStringSubmatch(query); m != nil {
+		values, _, _, err := v.server.API.LabelValues(t.Context(), m[2], m[1:2], v.end.Add(-length), v.end)
+		if err != nil {
+			t.Fatalf("%s: %v", query, err)
+		}
+		for _, value := range values {
+			options = append(options, string(value))
+		}
+		return options
+	}
+	for _, s := range v.server.Query(t, strings.TrimPrefix(query, "query_result"), v.end) {
+		if m := regexp.MustCompile(strings.Trim(of.Regex, "/")).FindStringSubmatch(s.Metric.String()); m != nil {
+			options = append(options, m[1])
+		}
+	}
+	return options
+}
+
+// each visits every choice of the variables, until visit returns false.
+func (v view) each(t *testing.T, variables []variable, visit func(view) bool) bool {
+	t.Helper()
+	if len(variables) == 0 {
+		return visit(v)
+	}
+	first := variables[0]
+	if first.Type != "query" {
+		return v.each(t, variables[1:], visit)
+	}
+	options := v.options(t, first)
+	if first.AllValue != "" && len(options) > 0 {
+		options = []string{first.AllValue}
+	}
+	for _, option := range options {
+		if !v.with(first.Name, option).each(t, variables[1:], visit) {
+			return false
+		}
+	}
+	return true
+}
+
+// run returns the last value of each series that a panel's query gives.
+func (v view) run(t *testing.T, q target) (values []float64) {
+	t.Helper()
+	query := v.expand(t, q.Expr)
+	if q.Instant {
+		for _, s := range v.server.Query(t, query, v.end) {
+			values = append(values, float64(s.Value))
+		}
+		return values
+	}
+	result, _, _, err := v.server.API.QueryRange(t.Context(), query, v1.Range{Start: v.end.Add(-length), End: v.end, Step: 2 * step})
+	if err != nil {
+		t.Fatalf("%s: %v", query, err)
+	}
+	for _, s := range result.(model.Matrix) {
+		values = append(values, float64(s.Values[len(s.Values)-1].Value))
+	}
+	return values
+}
+
+// checkPanels puts the scenarios one after another into one Prometheus. The
+// storm comes last and ends now, so that the running rules fire on it.
+func checkPanels(t *testing.T, recordings []recording) {
+	recordings = slices.Clone(recordings)
+	slices.Reverse(recordings)
+	now := time.Now().Truncate(time.Second)
+	end := func(i int) time.Time { return now.Add(time.Duration(i+1-len(recordings)) * 2 * length) }
+	server := promtest.Start(t, fmt.Sprintf("rule_files: [%q]", hurriedRules(t)), backfill(t, end, recordings...))
+	awaitRules(t, server)
+	views := map[string]view{}
+	for i, r := range recordings {
+		views[r.scenario] = view{server: server, end: end(i)}
+	}
+	views["storm"] = view{server: server, end: time.Now()}
+
+	boards := map[string]board{}
+	for _, path := range golden.Glob(t, "dashboards/grafana/*.json") {
+		var b board
+		if err := json.Unmarshal([]byte(golden.Read(t, path)), &b); err != nil {
+			t.Fatal(err)
+		}
+		boards[b.UID] = b
+		checkEveryQuery(t, b, recordings, views)
+	}
+	checkValues(t, boards, views)
+}
+
+// checkEveryQuery runs each query in each scenario, and tries further devices
+// and ports for those that have given no data yet.
+func checkEveryQuery(t *testing.T, b board, recordings []recording, views map[string]view) {
+	empty := map[target]string{}
+	for _, p := range b.Panels {
+		for _, q := range p.Targets {
+			empty[q] = p.Title
+		}
+	}
+	queries := len(empty)
+	for _, r := range recordings {
+		first := true
+		views[r.scenario].each(t, b.Templating.List, func(v view) bool {
+			for _, p := range b.Panels {
+				for _, q := range p.Targets {
+					if (first || empty[q] != "") && len(v.run(t, q)) > 0 {
+						delete(empty, q)
+					}
+				}
+			}
+			first = false
+			return len(empty) > 0
+		})
+		if first {
+			t.Errorf("%s: the variables offer no choice in %s", b.UID, r.scenario)
+		}
+	}
+	for q, title := range empty {
+		t.Errorf("%s: query %s of %q has data in no scenario:\n%s", b.UID, q.RefID, title, q.Expr)
+	}
+	t.Logf("%s: %d queries", b.UID, queries)
+}
+
+// checkValues compares panels with what the scenarios plant.
+func checkValues(t *testing.T, boards map[string]board, views map[string]view) {
+	const notReported = -1
+	for _, c := range []struct {
+		scenario, uid, instance, title string
+		highest                        float64
+	}{
+		{"storm", "roce-overview", ".*", "Pauses its neighbour", 1},
+		{"storm", "roce-switch", "leaf2", "Paused by the neighbour", 1},
+		{"busy", "roce-overview", ".*", "Is paused", 0},
+		{"busy", "roce-overview", ".*", "Lossless discards, 10 min", 0},
+		{"busy", "roce-overview", ".*", "Where it starts", notReported},
+		{"slow-receiver", "roce-host", "gpu2", "Pausing the neighbour", 0.35},
+		{"discards", "roce-overview", ".*", "Lossless discards, 10 min", 40 * 600},
+		{"device-down", "roce-overview", ".*", "Not answering", 1},
+		{"device-down", "roce-switch", "spine2", "Lossless discards, 10 min", notReported},
+		{"storm", "roce-switch", "spine2", "Is paused", notReported}, // it has only frames
+		{"vsan", "roce-host", "esx1", "ECN and CNPs", notReported},
+		{"tcp-fallback", "roce-host", "esx1", "RDMA traffic", 0},
+	} {
+		got := math.NaN()
+		for _, p := range boards[c.uid].Panels {
+			if p.Title == c.title {
+				v := views[c.scenario].with("instance", c.instance).with("interface", ".*")
+				got = slices.Max(append(v.run(t, p.Targets[0]), notReported))
+			}
+		}
+		if !(math.Abs(got-c.highest) <= 0.05*math.Abs(c.highest)) {
+			t.Errorf("%s: %q of %s shows %v, want %v", c.scenario, c.title, c.instance, got, c.highest)
+		}
+	}
+
+	// Each end of a link leads to the other, whichever of them names it.
+	ends := map[string]string{}
+	views["healthy"].each(t, boards["roce-link"].Templating.List, func(v view) bool {
+		ends[v.expand(t, "$instance $interface")] = v.expand(t, "$peer $peer_interface")
+		return true
+	})
+	const cables = 16
+	for near, far := range ends {
+		if ends[far] != near {
+			t.Errorf("%s leads to %s, but that leads to %q", near, far, ends[far])
+		}
+	}
+	if len(ends) != 2*cables {
+		t.Errorf("the Link dashboard finds the other end for %d ports, want %d: %v", len(ends), 2*cables, ends)
+	}
+}
