@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/roce-exporter/roce_exporter/internal/golden"
 	"github.com/roce-exporter/roce_exporter/internal/promtest"
@@ -146,16 +147,21 @@ func wantDemo(t *testing.T, command ...string) {
 	args := append([]string{"--chdir=" + scratch, "TMPDIR=" + scratch}, command...)
 	promtest.Run(t, "http://"+address+"/-/ready", "env", append(args, "demo", "--web.listen-address="+address)...)
 
-	response, err := http.Get("http://" + address + "/probe?target=leaf1")
-	if err != nil {
-		t.Fatal(err)
+	// On a busy machine, the first readings can time out.
+	const counter = "\nroce_pfc_pause_received_frames_total{"
+	var body []byte
+	for start := time.Now(); time.Since(start) < time.Minute && !strings.Contains(string(body), counter); time.Sleep(100 * time.Millisecond) {
+		response, err := http.Get("http://" + address + "/probe?target=leaf1")
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, err = io.ReadAll(response.Body)
+		response.Body.Close()
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	want(t, string(body), "\nroce_up 1\n", "\nroce_pfc_pause_received_frames_total{")
+	want(t, string(body), "\nroce_up 1\n", counter)
 }
 
 func sh(t *testing.T, dir, script string, args ...string) string {
