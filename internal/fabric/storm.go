@@ -73,7 +73,7 @@ func walkTree(f *Finding, o *origin) {
 	var walk func(edges []*edge, depth int)
 	walk = func(edges []*edge, depth int) {
 		for _, e := range edges {
-			f.Tree = append(f.Tree, Hop{depth, e.to.place(), e.from.place(), e.measure.String()})
+			f.Tree = append(f.Tree, Hop{depth, e.to.place(), e.from.place(), e.String()})
 			if e.stalled || e.ratio > stormRatio {
 				f.Severity = critical
 			}
