@@ -158,6 +158,8 @@ func (s *server) serveHTTP(ctx context.Context, handler http.Handler, logger *sl
 	if err := srv.Shutdown(drain); err != nil {
 		logger.Info("breaking off the scrapes still in progress")
 	}
-	<-ended
+	if err := <-ended; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }
