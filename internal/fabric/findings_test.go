@@ -190,6 +190,7 @@ func TestECNAndRetransmits(t *testing.T) {
 		{"timeouts in a storm are its symptom", star, func(l *lab) { transport(l, "ack_timeout", 12); l.pause("l1>h2", 1) }, "storm/stuck_nic h2 l1 critical high"},
 		{"but not of mild pause", star, func(l *lab) { transport(l, "ack_timeout", 12); l.slow("l1>h1", 0.1) }, slow + "; retransmits/loss h1 l1 warning high"},
 		{"corrupt frames between switches", "l1-s1", func(l *lab) { errors(l, "l1 s1", "fcs", 3); errors(l, "s1 l1", "fcs", 30) }, "retransmits/link_errors s1 l1 warning medium"},
+		{"the far peer of a bad cable", star, func(l *lab) { errors(l, "l1 h2", "fcs", 30); transport(l, "retransmit", 4) }, "retransmits/link_errors h2 l1 warning medium"},
 		{"one now and then", star, func(l *lab) { transport(l, "retransmit", 0.1) }, ""},
 		{"adaptive routing reorders", star, func(l *lab) { transport(l, "out_of_sequence", 5000) }, ""},
 		{"with symbol errors", star, func(l *lab) { transport(l, "retransmit", 12); errors(l, "l1 h1", "symbol", 3) }, "retransmits/link_errors h1 l1 warning high"},

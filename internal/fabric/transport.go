@@ -25,8 +25,8 @@ func ignoredCNPs(n *node) (findings []Finding) {
 }
 
 // retransmits gives a finding for each link that corrupts frames, and for each
-// other NIC that retransmits. If one of the known findings loses or holds up
-// packets, those NICs are added to its evidence instead: they are its symptom.
+// other NIC that retransmits. If such a link or one of the known findings loses or holds
+// up packets, those NICs are added to its evidence instead: they are its symptom.
 func retransmits(t *topology, known []Finding) (findings []Finding) {
 	var symptoms []string
 	cause := slices.IndexFunc(known, func(f Finding) bool { return f.Severity == critical && (f.Kind == KindDiscards || len(f.Tree) > 0) })
@@ -42,6 +42,7 @@ func retransmits(t *topology, known []Finding) (findings []Finding) {
 			badLink[e], findings = len(findings), append(findings, corruptLink(e))
 		}
 	}
+	explained := cause >= 0 || len(findings) > 0
 	for _, n := range t.nodes {
 		if !n.seen() {
 			continue
@@ -62,7 +63,7 @@ func retransmits(t *topology, known []Finding) (findings []Finding) {
 					f.Cause, f.NextStep, f.Evidence = "link_errors", checkCable, append(f.Evidence, errors...)
 				}
 			}
-			if cause >= 0 && f.Cause == "loss" {
+			if explained && f.Cause == "loss" {
 				symptoms = append(symptoms, fmt.Sprintf("%s (%s a second)", Place{f.Device, f.Interface}, amount(p.retransmits.value)))
 				continue
 			}
@@ -70,7 +71,13 @@ func retransmits(t *topology, known []Finding) (findings []Finding) {
 		}
 	}
 	if len(symptoms) > 0 {
-		known[cause].Evidence = append(known[cause].Evidence, "retransmits that may follow from this: "+some(symptoms))
+		var f *Finding
+		if cause >= 0 {
+			f = &known[cause]
+		} else {
+			f = &findings[0]
+		}
+		f.Evidence = append(f.Evidence, "retransmits that may follow from this: "+some(symptoms))
 	}
 	return findings
 }
