@@ -41,6 +41,7 @@ func TestASlowSwitchHasEveryPortReadWithoutANewLogin(t *testing.T) {
 		for port := range counters {
 			read[port] = true
 		}
+		time.Sleep(100 * time.Millisecond) // the rest of the interval, in which a late reply arrives
 	}
 	if stats := sw.SSH.Stats(); stats.Connections != 1 {
 		t.Errorf("the deadlines cost logins: %+v", stats)
