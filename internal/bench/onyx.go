@@ -202,7 +202,6 @@ func (b *bench) growth(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Half an interval holds as many keep-alives, on average, as any other.
 	large, err := b.carry(ctx, b.scaled(1000), 2, b.period()/2)
 	if err != nil {
 		return nil, err

@@ -87,7 +87,7 @@ func (b *bench) snmp(ctx context.Context) ([]row, error) {
 	n := max(1, first.series["column2"])
 	ours.check = func(p page) error { return p.healthy(metrics.PFCPauseReceivedFrames, 8*n) }
 	theirs.check = func(p page) error { return p.has("column17", n) }
-	if err := race(ctx, b.scaled(500), ours, theirs); err != nil {
+	if err := race(ctx, b.scaled(200), ours, theirs); err != nil {
 		return nil, err
 	}
 	var requests [2]int

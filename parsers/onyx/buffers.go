@@ -91,12 +91,14 @@ func isNumbered(name, prefix string) bool {
 	return ok && len(n) == 1 && n[0] >= '0' && n[0] < '0'+priorities
 }
 
-// sharedName returns the name of a numbered buffer as a slice of a constant.
-// Buffers are kept for every port, and must not keep the reply with them.
+// sharedName returns the name of a numbered buffer as a constant. Buffers are
+// kept for every port, and must not keep the reply with them.
 func sharedName(name string) string {
-	const names = "iPort.pg0iPort.pg1iPort.pg2iPort.pg3iPort.pg4iPort.pg5iPort.pg6iPort.pg7" +
-		"ePort.tc0ePort.tc1ePort.tc2ePort.tc3ePort.tc4ePort.tc5ePort.tc6ePort.tc7"
-	return names[strings.Index(names, name):][:len(name)]
+	n := name[len(name)-1] - '0'
+	if strings.HasPrefix(name, groupPrefix) {
+		return [...]string{"iPort.pg0", "iPort.pg1", "iPort.pg2", "iPort.pg3", "iPort.pg4", "iPort.pg5", "iPort.pg6", "iPort.pg7"}[n]
+	}
+	return [...]string{"ePort.tc0", "ePort.tc1", "ePort.tc2", "ePort.tc3", "ePort.tc4", "ePort.tc5", "ePort.tc6", "ePort.tc7"}[n]
 }
 
 // readBuffer reads "iPort.pg1(L) 63.4K 19.0K 19.0K alpha 1 iPool1(D)". A buffer
