@@ -22,6 +22,10 @@ func TestDiagnoseFromPrometheus(t *testing.T) {
 	for _, scenario := range sim.Scenarios() {
 		fabric, e := serveFabric(t, sim.Options{Scenario: scenario.Name, Interval: 4 * time.Second})
 		devices += len(fabric.Devices())
+		// Logging in to all the fabrics at once could outlast these short timeouts.
+		for _, d := range fabric.Devices() {
+			e.probe(t, d.Name)
+		}
 		config += fmt.Sprintf("  - {job_name: %s, http_sd_configs: [{url: 'http://%s/sd'}]}\n", scenario.Name, e.address)
 	}
 	p := promtest.Start(t, config, "")
