@@ -10,6 +10,7 @@ import (
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/inquiry"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/internal/rotation"
 	"github.com/roce-exporter/roce_exporter/internal/slow"
 	"github.com/roce-exporter/roce_exporter/internal/switchjson"
@@ -17,20 +18,9 @@ import (
 	"github.com/roce-exporter/roce_exporter/parsers/cumulus"
 )
 
-const (
-	partCounters   = "counters"
-	partQoS        = "qos"
-	partWatchdog   = "watchdog"
-	partBuffers    = "buffers"
-	partInterfaces = "interfaces"
-	partDCB        = "dcb"
-	partLLDP       = "lldp"
-	partVersion    = "version"
-)
-
 // Parts returns the names of the parts of a reading.
 func Parts() []string {
-	return []string{partCounters, partQoS, partWatchdog, partBuffers, partInterfaces, partDCB, partLLDP, partVersion}
+	return []string{parts.Counters, parts.QoS, parts.Watchdog, parts.Buffers, parts.Interfaces, parts.DCB, parts.LLDP, parts.Version}
 }
 
 // A Collector reads one switch.
@@ -53,7 +43,7 @@ func New(r device.Runner, o collectors.Options) *Collector {
 }
 
 func (c *Collector) on(part string) bool {
-	if part == partWatchdog && c.system.Value.LacksWatchdog() {
+	if part == parts.Watchdog && c.system.Value.LacksWatchdog() {
 		return false
 	}
 	return !slices.Contains(c.options.Disabled, part)
@@ -94,7 +84,7 @@ func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collect
 // switch whose ports fill every deadline there would be no time after them.
 func (c *Collector) readFacts(ctx context.Context, q *inquiry.Inquiry) {
 	var commands []string
-	if c.on(partInterfaces) || c.ports.Due() || !c.ports.Known {
+	if c.on(parts.Interfaces) || c.ports.Due() || !c.ports.Known {
 		commands = append(commands, showInterfaces)
 	}
 	if c.config.Due() {
@@ -123,31 +113,31 @@ func (r *reading) facts(ports []cumulus.Interface) []collectors.Result {
 	problems.Add(r.ports.Err)
 	for _, p := range ports {
 		// The list from an earlier scrape still names ports, but its states are stale.
-		if r.on(partInterfaces) && r.ports.Err == nil {
+		if r.on(parts.Interfaces) && r.ports.Err == nil {
 			problems.Add(p.Add(r.s))
 		}
-		if r.on(partLLDP) {
+		if r.on(parts.LLDP) {
 			p.AddNeighbor(r.s)
 		}
 	}
-	if r.on(partDCB) {
+	if r.on(parts.DCB) {
 		r.config.Add(r.s, r.up...)
 	}
 	var system cumulus.System
-	if r.on(partVersion) {
+	if r.on(parts.Version) {
 		system = r.system.Value
 	}
 	system.Add(r.s)
 
 	results := []collectors.Result{
-		{Name: partInterfaces, Duration: r.ports.Took, Err: problems.Err()},
-		{Name: partLLDP, Err: r.ports.Err},
+		{Name: parts.Interfaces, Duration: r.ports.Took, Err: problems.Err()},
+		{Name: parts.LLDP, Err: r.ports.Err},
 	}
 	if config := &r.Collector.config; config.Tried() {
-		results = append(results, collectors.Result{Name: partDCB, Duration: config.Took, Err: config.Err})
+		results = append(results, collectors.Result{Name: parts.DCB, Duration: config.Took, Err: config.Err})
 	}
 	if r.system.Tried() {
-		results = append(results, collectors.Result{Name: partVersion, Duration: r.system.Took, Err: r.system.Err})
+		results = append(results, collectors.Result{Name: parts.Version, Duration: r.system.Took, Err: r.system.Err})
 	}
 	return results
 }

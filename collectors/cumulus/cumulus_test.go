@@ -16,6 +16,7 @@ import (
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/golden"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
@@ -133,9 +134,9 @@ func TestCommandsAndFallbacks(t *testing.T) {
 			f.replies[showQoSCounters54.of(port)] = fixture(t, "qos_counters_5.4.assumed")
 		}
 		// On a release that has the watchdog, a refusal is a failure.
-		f.mustScrape(t, New(f, collectors.Options{}), 60, partWatchdog)
+		f.mustScrape(t, New(f, collectors.Options{}), 60, parts.Watchdog)
 		f.replies[showSystem] = `{"build":"Cumulus Linux 5.4.0","hostname":"leaf3"}`
-		c := New(f, collectors.Options{Disabled: []string{partVersion}})
+		c := New(f, collectors.Options{Disabled: []string{parts.Version}})
 		if f.mustScrape(t, c, 60); strings.Contains(strings.Join(f.asked, " "), "watchdog") {
 			t.Errorf("asked for a watchdog: %q", f.asked)
 		}
@@ -150,7 +151,7 @@ func TestCommandsAndFallbacks(t *testing.T) {
 		f := newFake(t, 2)
 		f.refuse("roce")
 		f.replies[showRoCE] = "{}"
-		golden.Has(t, f.mustScrape(t, New(f, collectors.Options{Classes: metrics.Classes{RoCE: []int{5}, CNP: 7}}), 60, partBuffers),
+		golden.Has(t, f.mustScrape(t, New(f, collectors.Options{Classes: metrics.Classes{RoCE: []int{5}, CNP: 7}}), 60, parts.Buffers),
 			`roce_pfc_pause_sent_frames_total{interface="swp2",priority="1"} 1012`,
 			`roce_queue_sent_packets_total{class="roce",interface="swp2",queue="tc5"} 2051`)
 	})
@@ -189,7 +190,7 @@ func TestOptions(t *testing.T) {
 	})
 	bubble(t, "two commands", func(t *testing.T) {
 		f := newFake(t, 8)
-		c := New(f, collectors.Options{Disabled: []string{partQoS, partWatchdog}})
+		c := New(f, collectors.Options{Disabled: []string{parts.QoS, parts.Watchdog}})
 		f.mustScrape(t, c, 60)
 		golden.Has(t, f.mustScrape(t, c, 2), `roce_unread_interfaces 0`,
 			`roce_no_buffer_discards_total{class="roce",direction="egress",interface="swp8"} 163`)
@@ -199,7 +200,7 @@ func TestOptions(t *testing.T) {
 func TestSlowSwitch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFake(t, 8)
-		c := New(f, collectors.Options{Disabled: []string{partWatchdog}})
+		c := New(f, collectors.Options{Disabled: []string{parts.Watchdog}})
 		f.mustScrape(t, c, 60)
 		read := make(map[string]bool)
 		for round := range 7 {
@@ -237,7 +238,7 @@ func TestFailures(t *testing.T) {
 		time.Sleep(time.Minute)
 		f.mustScrape(t, c, 60)
 	})
-	for words, failed := range map[string][]string{"roce counters": {partBuffers}, "swp1 counters": {partQoS}, "qos-roce-counters": nil} {
+	for words, failed := range map[string][]string{"roce counters": {parts.Buffers}, "swp1 counters": {parts.QoS}, "qos-roce-counters": nil} {
 		bubble(t, "a passing refusal of "+words, func(t *testing.T) {
 			f := newFake(t, 1)
 			want, whole := golden.Series(t, f.mustScrape(t, New(f, collectors.Options{}), 60)), maps.Clone(f.replies)
@@ -255,7 +256,7 @@ func TestFailures(t *testing.T) {
 	bubble(t, "one port", func(t *testing.T) {
 		f := newFake(t, 3)
 		f.refuse("swp1 counters")
-		golden.Has(t, f.mustScrape(t, New(f, collectors.Options{}), 60, partQoS), `roce_link_errors_total{interface="swp3",kind="fcs"} 5004`)
+		golden.Has(t, f.mustScrape(t, New(f, collectors.Options{}), 60, parts.QoS), `roce_link_errors_total{interface="swp3",kind="fcs"} 5004`)
 	})
 	bubble(t, "nothing stale", func(t *testing.T) {
 		f := newFake(t, 2)
@@ -264,7 +265,7 @@ func TestFailures(t *testing.T) {
 		f.refuse(showInterfaces)
 		f.refuse(showRoCE)
 		time.Sleep(time.Hour)
-		s := f.mustScrape(t, c, 60, partDCB, partInterfaces, partLLDP)
+		s := f.mustScrape(t, c, 60, parts.DCB, parts.Interfaces, parts.LLDP)
 		golden.Has(t, s, `roce_pfc_pause_sent_frames_total{interface="swp2",priority="4"} 141`)
 		if len(s.Take(metrics.InterfaceUp)) > 0 {
 			t.Error("old link states are served")

@@ -3,13 +3,13 @@ package cumulus
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/inquiry"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/internal/switchjson"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers/cumulus"
@@ -38,22 +38,10 @@ func (t *tally) result(name string) collectors.Result {
 	return collectors.Result{Name: name, Duration: t.took, Err: t.problems.Err()}
 }
 
-func (r *reading) parse(command string, parse func(string) (cumulus.Counters, error)) (cumulus.Counters, error) {
-	text, err := r.q.Output(command)
-	if err != nil {
-		return cumulus.Counters{}, err
-	}
-	counters, err := parse(text)
-	if err != nil {
-		err = fmt.Errorf("`%s`: %w", command, err)
-	}
-	return counters, err
-}
-
 // counters reads as many ports as the deadline allows. Its error means that
 // none gave counters.
 func (r *reading) counters(ctx context.Context) ([]collectors.Result, error) {
-	wanted := r.on(partCounters) || r.on(partQoS)
+	wanted := r.on(parts.Counters) || r.on(parts.QoS)
 	if len(r.up) == 0 {
 		r.s.Add(metrics.UnreadInterfaces, metrics.Count(0), metrics.Labels{})
 		return nil, nil
@@ -62,7 +50,7 @@ func (r *reading) counters(ctx context.Context) ([]collectors.Result, error) {
 	if wanted && settled && !r.sources.roce.works() && !r.sources.port.works() {
 		err := fault.New(fault.Unsupported, "the switch gives no PFC counters: %w", cmp.Or(r.sources.roce.err, r.sources.port.err)).
 			WithCure("check that this is a Spectrum switch with `nv set qos roce` applied, and that the account is in the nvshow group")
-		return []collectors.Result{{Name: partCounters, Err: err}, {Name: partQoS, Err: err}}, err
+		return []collectors.Result{{Name: parts.Counters, Err: err}, {Name: parts.QoS, Err: err}}, err
 	}
 
 	order := r.rotation.Order(r.up)
@@ -108,36 +96,36 @@ func (r *reading) plan(port string) []string {
 	if r.sources.port.works() {
 		commands = append(commands, r.sources.port.command.of(port))
 	}
-	if r.on(partWatchdog) && r.watchdogs[port].due() {
+	if r.on(parts.Watchdog) && r.watchdogs[port].due() {
 		commands = append(commands, showWatchdog.of(port))
 	}
 	return commands
 }
 
 func (r *reading) addPort(port string) {
-	roceTopics, portTopics := r.topics()
+	roceChoice, portChoice := r.choices()
 	if counters, ok := r.all[port]; ok {
 		r.roce.read++
-		r.roce.problems.Add(counters.Add(r.s, port, r.config, roceTopics))
+		r.roce.problems.Add(counters.Add(r.s, port, r.config, roceChoice))
 	} else {
-		r.addCounters(&r.roce, r.sources.roce, cumulus.RoCECounters, port, roceTopics)
+		r.addCounters(&r.roce, r.sources.roce, cumulus.RoCECounters, port, roceChoice)
 	}
-	r.addCounters(&r.port, r.sources.port, cumulus.PortCounters, port, portTopics)
-	if r.on(partWatchdog) {
+	r.addCounters(&r.port, r.sources.port, cumulus.PortCounters, port, portChoice)
+	if r.on(parts.Watchdog) {
 		r.addWatchdog(port)
 	}
 }
 
-func (r *reading) addCounters(t *tally, from source, parse func(string) (cumulus.Counters, error), port string, topics cumulus.Topic) {
+func (r *reading) addCounters(t *tally, from source, parse func(string) (cumulus.Counters, error), port string, choice cumulus.Choice) {
 	command := from.command.of(port)
 	if !r.q.Answered(command) {
 		return
 	}
 	t.took += r.q.Took(command)
-	counters, err := r.parse(command, parse)
+	counters, err := inquiry.Parse(r.q, command, parse)
 	if err == nil {
 		t.read++
-		err = counters.Add(r.s, port, r.config, topics)
+		err = counters.Add(r.s, port, r.config, choice)
 	}
 	t.problems.Add(err)
 }
@@ -151,15 +139,15 @@ func (r *reading) results() []collectors.Result {
 		}
 	}
 	r.port.problems.Add(r.sources.port.err)
-	counters := r.roce.result(partCounters)
-	results := []collectors.Result{r.port.result(partQoS), r.watchdogResult()}
+	counters := r.roce.result(parts.Counters)
+	results := []collectors.Result{r.port.result(parts.QoS), r.watchdogResult()}
 	if r.sources.roce.settled && !r.sources.roce.works() {
 		// The ports' own counters stand in for all but the buffers.
 		counters.Err = r.port.problems.Err()
-		return append(results, counters, collectors.Result{Name: partBuffers, Err: r.sources.roce.err})
+		return append(results, counters, collectors.Result{Name: parts.Buffers, Err: r.sources.roce.err})
 	}
-	if r.on(partCounters) {
-		results = append(results, counters, collectors.Result{Name: partBuffers, Err: counters.Err})
+	if r.on(parts.Counters) {
+		results = append(results, counters, collectors.Result{Name: parts.Buffers, Err: counters.Err})
 	}
 	return results
 }

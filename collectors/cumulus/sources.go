@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/internal/inquiry"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers/cumulus"
 )
@@ -79,7 +81,7 @@ func (r *reading) readAllPorts(ctx context.Context) {
 	// This tells which ports are in trouble now, before any is asked for more.
 	var now metrics.Snapshot
 	for port, counters := range r.all {
-		_ = counters.Add(&now, port, r.config, cumulus.Pause|cumulus.IngressDiscards|cumulus.EgressDiscards) // reported when exported
+		counters.AddTrouble(&now, port, r.config)
 	}
 	r.rotation.Observe(&now)
 }
@@ -97,7 +99,7 @@ func (r *reading) probe(ctx context.Context, s *source, parse func(string) (cumu
 		if r.q.Ask(ctx, command); !r.q.Answered(command) {
 			return
 		}
-		_, err := r.parse(command, parse)
+		_, err := inquiry.Parse(r.q, command, parse)
 		if err == nil {
 			*s = source{command: spelling, settled: true}
 			return
@@ -123,37 +125,25 @@ func (r *reading) findSources(ctx context.Context) bool {
 			*from = source{}
 		}
 	}
-	if r.on(partCounters) {
+	if r.on(parts.Counters) {
 		r.readAllPorts(ctx)
 		r.probe(ctx, &s.roce, cumulus.RoCECounters, showRoCECounters)
 	}
-	if r.on(partQoS) {
+	if r.on(parts.QoS) {
 		r.probe(ctx, &s.port, cumulus.PortCounters, showCounters, showQoSCounters, showQoSCounters54)
 	}
 	return r.settled()
 }
 
 func (r *reading) settled() bool {
-	return (r.sources.roce.settled || !r.on(partCounters)) && (r.sources.port.settled || !r.on(partQoS))
+	return (r.sources.roce.settled || !r.on(parts.Counters)) && (r.sources.port.settled || !r.on(parts.QoS))
 }
 
-// topics divides the series between the two commands. The RoCE counters give all
-// that they can give in full, since one command may bring them for every port.
-func (r *reading) topics() (roce, port cumulus.Topic) {
-	all := cumulus.AllTopics
-	if !r.options.AllQueues {
-		all &^= cumulus.OtherQueues
-	}
-	if !r.on(partBuffers) {
-		all &^= cumulus.Buffers
-	}
-	switch {
-	case !r.sources.roce.works():
-		return 0, all
-	case r.sources.port.settled && !r.sources.port.works() || !r.on(partQoS):
-		return all, 0
-	case r.options.AllQueues:
-		return all & (cumulus.Received | cumulus.Buffers | cumulus.OtherQueues), all &^ cumulus.Received
-	}
-	return all &^ cumulus.EgressDiscards, cumulus.EgressDiscards | cumulus.Link
+// choices returns what to take from the RoCE counters and from a port's own.
+func (r *reading) choices() (roce, port cumulus.Choice) {
+	roce = cumulus.Choice{AllQueues: r.options.AllQueues, NoBuffers: !r.on(parts.Buffers)}
+	port = roce
+	roce.Both = r.on(parts.QoS) && (r.sources.port.works() || !r.sources.port.settled)
+	port.Both = r.sources.roce.works()
+	return roce, port
 }

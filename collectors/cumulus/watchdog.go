@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/roce-exporter/roce_exporter/collectors"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers/cumulus"
 )
@@ -61,5 +62,5 @@ func (r *reading) watchdogResult() collectors.Result {
 	if !slices.ContainsFunc(r.up, func(port string) bool { return r.watchdogs[port].refusal == nil }) {
 		r.watchdog.problems.Add(r.watchdogs[r.up[0]].refusal)
 	}
-	return r.watchdog.result(partWatchdog)
+	return r.watchdog.result(parts.Watchdog)
 }

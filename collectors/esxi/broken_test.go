@@ -8,17 +8,18 @@ import (
 	"time"
 
 	"github.com/roce-exporter/roce_exporter/collectors"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 )
 
 func TestBrokenBatchFailsAllThatItDidNotRead(t *testing.T) {
 	withHost(t, func(t *testing.T, h *host, c *Collector) {
 		read(t, c, timeout).up()
 		h.endless = "dd "
-		read(t, c, timeout).up(partLog).has(pfcFrames).lacks("log_events")
+		read(t, c, timeout).up(parts.Log).has(pfcFrames).lacks("log_events")
 
 		// The slow facts behind it keep their values, but were due and not read.
 		time.Sleep(time.Hour)
-		read(t, c, timeout).up(partLog, partDCB, partVersion).has(pfcFrames, pfcEnabled)
+		read(t, c, timeout).up(parts.Log, parts.DCB, parts.Version).has(pfcFrames, pfcEnabled)
 	})
 }
 
@@ -27,7 +28,7 @@ func TestBrokenBatchFailsAnUnsentFallback(t *testing.T) {
 		read(t, c, timeout).up()
 		h.set(localcli+rdmaDeviceList, "Runtime error: busy\n")
 		h.endless = "dd "
-		read(t, c, timeout).up(partRDMA, partLog).has(rdmaPackets + "7100").lacks("rdma_port_up")
+		read(t, c, timeout).up(parts.RDMA, parts.Log).has(rdmaPackets + "7100").lacks("rdma_port_up")
 	})
 }
 
@@ -76,9 +77,9 @@ func TestNICWhoseCommandsBothHangCostsOnlyItself(t *testing.T) {
 	withHost(t, func(t *testing.T, h *host, c *Collector) {
 		read(t, c, timeout).up()
 		for _, h.hangs = range []string{privateStats("vmnic5"), vsishStats("vmnic5")} {
-			read(t, c, timeout).up(partCounters, partInterfaces, partRDMA, partLog).has(pfcFrames)
+			read(t, c, timeout).up(parts.Counters, parts.Interfaces, parts.RDMA, parts.Log).has(pfcFrames)
 		}
-		read(t, c, timeout).up(partCounters).has(pfcFrames, rdmaPackets+"7100")
+		read(t, c, timeout).up(parts.Counters).has(pfcFrames, rdmaPackets+"7100")
 	})
 }
 

@@ -11,25 +11,14 @@ import (
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	parser "github.com/roce-exporter/roce_exporter/parsers/esxi"
 )
 
-const (
-	partCounters   = "counters"
-	partInterfaces = "interfaces"
-	partRDMA       = "rdma"
-	partLog        = "log"
-	partDCB        = "dcb"
-	partVersion    = "version"
-	partModules    = "modules"
-	partPause      = "pause"
-	partTeaming    = "teaming"
-)
-
 // Parts returns the names of the Results, each of which Options.Disabled can turn off.
 func Parts() []string {
-	return []string{partCounters, partInterfaces, partRDMA, partLog, partDCB, partVersion, partModules, partPause, partTeaming}
+	return []string{parts.Counters, parts.Interfaces, parts.RDMA, parts.Log, parts.DCB, parts.Version, parts.Modules, parts.Pause, parts.Teaming}
 }
 
 // rdmaDrivers drive NICs that can do RoCE. They are read even when they have

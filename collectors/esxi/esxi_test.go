@@ -12,6 +12,7 @@ import (
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/golden"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 	parser "github.com/roce-exporter/roce_exporter/parsers/esxi"
@@ -89,7 +90,7 @@ func TestFirstScrapeLabelsByTheHostsPriority(t *testing.T) {
 		read(t, c, timeout).up().has(want)
 		h.replies[dcbStatus("vmnic4")] = device.Reply{Stdout: "Connection failed\n", Status: 1}
 		time.Sleep(time.Hour)
-		read(t, c, timeout).up(partDCB).has(want)
+		read(t, c, timeout).up(parts.DCB).has(want)
 	})
 }
 
@@ -102,7 +103,7 @@ func TestLinkStateIsNeverStale(t *testing.T) {
 		for _, command := range []string{localcli + nicList, esxcli + nicList, localcli + rdmaDeviceList, esxcli + rdmaDeviceList} {
 			h.set(command, "Usage: esxcli {cmd}\n")
 		}
-		read(t, c, timeout).up(partInterfaces, partRDMA).has(pfcFrames, rdmaPackets+"7100").lacks("interface_up", "rdma_port_up")
+		read(t, c, timeout).up(parts.Interfaces, parts.RDMA).has(pfcFrames, rdmaPackets+"7100").lacks("interface_up", "rdma_port_up")
 	})
 }
 
@@ -137,7 +138,7 @@ func TestLackingCommandsAreSkipped(t *testing.T) {
 		h.lack("ip interface list")
 		for i := range 20 {
 			r := read(t, c, timeout).up().lacks("pfc_enabled").has(rdmaPackets+"7005", `roce_esxi_teaming_rdma_capable{policy="iphash",vswitch="vSwitch1"} 0`)
-			if slices.ContainsFunc(r.parts, func(p collectors.Result) bool { return p.Name == partDCB }) {
+			if slices.ContainsFunc(r.parts, func(p collectors.Result) bool { return p.Name == parts.DCB }) {
 				t.Fatal("a part that was not read has a result")
 			}
 			if i > 0 && (len(h.runs) != 1 || h.sent("dcb status")+h.sent("rdma device stats") > 0) {
@@ -152,7 +153,7 @@ func TestRDMATrafficKeepsItsSource(t *testing.T) {
 	withHost(t, func(t *testing.T, h *host, c *Collector) {
 		read(t, c, timeout).up().has(rdmaPackets + "7100")
 		h.lack("rdma device stats")
-		read(t, c, timeout).up(partRDMA).lacks("rdma_received")
+		read(t, c, timeout).up(parts.RDMA).lacks("rdma_received")
 	})
 }
 
@@ -178,14 +179,14 @@ func TestOneBadNICCostsOnlyItself(t *testing.T) {
 	withHost(t, func(t *testing.T, h *host, c *Collector) {
 		h.set(privateStats("vmnic5"), "nothing: known\n")
 		h.lack(vsishStats("vmnic5"))
-		read(t, c, timeout).up(partCounters).has(pfcFrames).lacks(`frames_total{interface="vmnic5"`)
+		read(t, c, timeout).up(parts.Counters).has(pfcFrames).lacks(`frames_total{interface="vmnic5"`)
 	})
 }
 
 func TestHungHostdCostsNoCounter(t *testing.T) {
 	withHost(t, func(t *testing.T, h *host, c *Collector) {
 		h.hangs = esxcli
-		read(t, c, timeout).up(partDCB, partVersion, partModules, partPause, partTeaming).has(pfcFrames, rdmaPackets+"7100")
+		read(t, c, timeout).up(parts.DCB, parts.Version, parts.Modules, parts.Pause, parts.Teaming).has(pfcFrames, rdmaPackets+"7100")
 	})
 }
 
@@ -244,7 +245,7 @@ func TestDistributedSwitch(t *testing.T) {
 		read(t, New(h, collectors.Options{}), timeout).up().lacks("lacp").has(strings.Replace(port, "%", "srcport", 1) + "1")
 
 		h.set(lacpConfig, "another layout\n")
-		read(t, New(h, collectors.Options{}), timeout).up(partTeaming).lacks("rdma_capable")
+		read(t, New(h, collectors.Options{}), timeout).up(parts.Teaming).lacks("rdma_capable")
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/internal/slow"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	parser "github.com/roce-exporter/roce_exporter/parsers/esxi"
@@ -109,19 +110,19 @@ func (c *Collector) allChores() []chore {
 	var chores []chore
 	nics := c.watched()
 	for _, n := range nics {
-		chores = append(chores, refresh(c, c.facts.dcb.of(n.Name), partDCB, dcbStatus(n.Name), func(text string) (*parser.DCB, bool, error) {
+		chores = append(chores, refresh(c, c.facts.dcb.of(n.Name), parts.DCB, dcbStatus(n.Name), func(text string) (*parser.DCB, bool, error) {
 			dcb, err := parser.ParseDCB(text)
 			return dcb, dcb != nil, err
 		}))
 	}
 	chores = append(chores,
-		refresh(c, &c.facts.version, partVersion, version, whole(parser.Version)),
-		refresh(c, &c.facts.hostname, partVersion, hostname, whole(parser.Hostname)))
+		refresh(c, &c.facts.version, parts.Version, version, whole(parser.Version)),
+		refresh(c, &c.facts.hostname, parts.Version, hostname, whole(parser.Hostname)))
 	for _, module := range c.modules() {
-		chores = append(chores, c.seriesChore(partModules, moduleOptions(module), parser.AddModuleOptions))
+		chores = append(chores, c.seriesChore(parts.Modules, moduleOptions(module), parser.AddModuleOptions))
 	}
 	if len(nics) > 0 {
-		chores = append(chores, c.seriesChore(partPause, pauseParams, parser.AddPauseParams))
+		chores = append(chores, c.seriesChore(parts.Pause, pauseParams, parser.AddPauseParams))
 		chores = append(chores, c.teamingChores()...)
 	}
 	return slices.DeleteFunc(chores, func(ch chore) bool { return !c.enabled(ch.part) })
@@ -172,11 +173,11 @@ func (sc *scrape) exportFacts(s *metrics.Snapshot) {
 		}
 	}
 	if err := sc.addDistributed(s); err != nil {
-		sc.report(partTeaming, failed(distributedPorts, err))
+		sc.report(parts.Teaming, failed(distributedPorts, err))
 	}
 	// The labels of the series must not change once it is there.
 	f := &sc.facts
-	if sc.knowsHost() && (!sc.enabled(partVersion) || f.version.Tried() && f.hostname.Tried()) {
+	if sc.knowsHost() && (!sc.enabled(parts.Version) || f.version.Tried() && f.hostname.Tried()) {
 		parser.AddDeviceInfo(s, f.hostname.Value, f.version.Value)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/internal/sshdtest"
 	"github.com/roce-exporter/roce_exporter/internal/transport/batch"
 	"github.com/roce-exporter/roce_exporter/internal/transport/ssh"
@@ -109,7 +110,7 @@ func TestOverOpenSSH(t *testing.T) {
 	h.read().up().has(vsishPauses, `roce_port_pause_sent_frames_total{interface="vmnic5"} 6`).lacks("pfc_pause")
 
 	h.must(os.Remove(h.replyPath(vsishStats("vmnic5"))))
-	h.read().up(partCounters).has(vsishPauses).lacks(`frames_total{interface="vmnic5"`)
+	h.read().up(parts.Counters).has(vsishPauses).lacks(`frames_total{interface="vmnic5"`)
 }
 
 func TestLogRotationOverOpenSSH(t *testing.T) {
@@ -134,7 +135,7 @@ func TestLogRotationOverOpenSSH(t *testing.T) {
 	}
 
 	h.must(os.Rename(h.path("scratch/vmkernel.log"), h.path("scratch/vmkernel.0")))
-	h.read().up(partLog).lacks("log_events")
+	h.read().up(parts.Log).lacks("log_events")
 	h.write("")
 	drain(t, h.collector).has(bindFailures(5))
 	h.write(logLine(50, bindFailure))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	parser "github.com/roce-exporter/roce_exporter/parsers/esxi"
 )
 
@@ -65,7 +66,7 @@ func (sc *scrape) liveSteps() []step {
 			steps = append(steps, st)
 		}
 	}
-	if sc.enabled(partLog) && sc.knowsHost() && !sc.askedLog && !sc.route(logPath).skipped() {
+	if sc.enabled(parts.Log) && sc.knowsHost() && !sc.askedLog && !sc.route(logPath).skipped() {
 		sc.askedLog = true
 		steps = append(steps, sc.logSteps()...)
 	}
@@ -146,12 +147,12 @@ func (sc *scrape) bothFailed(q query, firstErr, err error) {
 }
 
 func (sc *scrape) counterQueries() []query {
-	if !sc.enabled(partCounters) {
+	if !sc.enabled(parts.Counters) {
 		return nil
 	}
 	var queries []query
 	for _, n := range sc.watched() {
-		queries = append(queries, query{partCounters, privateStats(n.Name), vsishStats(n.Name), false, func(text string) (bool, error) {
+		queries = append(queries, query{parts.Counters, privateStats(n.Name), vsishStats(n.Name), false, func(text string) (bool, error) {
 			counters, err := parser.ParseCounters(text, n.Driver)
 			if counters != nil {
 				sc.counters[n.Name] = counters
@@ -167,15 +168,15 @@ func (sc *scrape) counterQueries() []query {
 func (sc *scrape) listQueries() []query {
 	var queries []query
 	// Without counters, it is the list that shows whether the host answers.
-	if sc.enabled(partInterfaces) || !sc.enabled(partCounters) || time.Since(sc.nics.read) >= sc.options.SlowInterval {
-		queries = append(queries, query{partInterfaces, localcli + nicList, esxcli + nicList, false, func(text string) (bool, error) {
+	if sc.enabled(parts.Interfaces) || !sc.enabled(parts.Counters) || time.Since(sc.nics.read) >= sc.options.SlowInterval {
+		queries = append(queries, query{parts.Interfaces, localcli + nicList, esxcli + nicList, false, func(text string) (bool, error) {
 			nics, err := parser.NICs(text)
 			sc.freshNICs = sc.nics.update(nics, err)
 			return sc.freshNICs, err
 		}})
 	}
-	if sc.enabled(partRDMA) || time.Since(sc.devices.read) >= sc.options.SlowInterval {
-		queries = append(queries, query{partRDMA, localcli + rdmaDeviceList, esxcli + rdmaDeviceList, true, func(text string) (bool, error) {
+	if sc.enabled(parts.RDMA) || time.Since(sc.devices.read) >= sc.options.SlowInterval {
+		queries = append(queries, query{parts.RDMA, localcli + rdmaDeviceList, esxcli + rdmaDeviceList, true, func(text string) (bool, error) {
 			devices, err := parser.RDMADevices(text)
 			sc.freshDevices = sc.devices.update(devices, err)
 			return sc.freshDevices, err
@@ -193,12 +194,12 @@ func (inv *inventory[T]) update(rows []T, err error) bool {
 }
 
 func (sc *scrape) rdmaQueries() []query {
-	if !sc.enabled(partRDMA) {
+	if !sc.enabled(parts.RDMA) {
 		return nil
 	}
 	var queries []query
 	for _, d := range sc.watchedDevices() {
-		queries = append(queries, query{partRDMA, localcli + rdmaStats(d.Name), esxcli + rdmaStats(d.Name), true, func(text string) (bool, error) {
+		queries = append(queries, query{parts.RDMA, localcli + rdmaStats(d.Name), esxcli + rdmaStats(d.Name), true, func(text string) (bool, error) {
 			stats, err := parser.ParseRDMAStats(text)
 			if stats != nil {
 				sc.stats[d.Name] = stats

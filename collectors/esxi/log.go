@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	parser "github.com/roce-exporter/roce_exporter/parsers/esxi"
 )
 
@@ -40,7 +41,7 @@ type logReader struct {
 func (sc *scrape) logSteps() []step {
 	l := &sc.log
 	command, read := l.next()
-	steps := []step{{part: partLog, command: command, raw: true, done: func(text string, err error) {
+	steps := []step{{part: parts.Log, command: command, raw: true, done: func(text string, err error) {
 		if errors.Is(err, errors.ErrUnsupported) {
 			sc.route(logPath).skipUntil = time.Now().Add(recheck)
 			return
@@ -49,13 +50,13 @@ func (sc *scrape) logSteps() []step {
 			err = read(text)
 		}
 		sc.freshLog = err == nil
-		sc.report(partLog, failed("reading "+logPath, err))
+		sc.report(parts.Log, failed("reading "+logPath, err))
 	}}}
 	if !l.recalled {
-		steps = append(steps, step{part: partLog, command: logHistory(parser.LogMarkers()), raw: true, done: func(text string, err error) {
+		steps = append(steps, step{part: parts.Log, command: logHistory(parser.LogMarkers()), raw: true, done: func(text string, err error) {
 			l.events.Recall(text)
 			if l.recalled = err == nil || errors.Is(err, errors.ErrUnsupported); !l.recalled {
-				sc.report(partLog, failed("searching "+logPath, err))
+				sc.report(parts.Log, failed("searching "+logPath, err))
 			}
 		}})
 	}

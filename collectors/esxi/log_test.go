@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 )
 
 // drain scrapes often enough to get through a rotation.
@@ -47,7 +48,7 @@ func TestUnreadLogGivesNoCount(t *testing.T) {
 	withHost(t, func(t *testing.T, h *host, c *Collector) {
 		read(t, c, timeout).up()
 		h.replies[logFrom(0)] = device.Reply{Status: 1}
-		read(t, c, timeout).up(partLog).lacks("log_events")
+		read(t, c, timeout).up(parts.Log).lacks("log_events")
 	})
 }
 

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/roce-exporter/roce_exporter/collectors"
+	"github.com/roce-exporter/roce_exporter/collectors/internal/ledger"
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	parser "github.com/roce-exporter/roce_exporter/parsers/esxi"
 )
@@ -36,7 +38,7 @@ type scrape struct {
 	took     map[string]time.Duration // by part
 	answered bool
 	broke    error // why a Run ended early
-	parts    map[string]*collectors.Result
+	outcomes ledger.Ledger
 
 	freshNICs, freshDevices bool
 	askedLog, freshLog      bool
@@ -50,7 +52,6 @@ func newScrape(c *Collector) *scrape {
 		sent:      make(map[string]bool),
 		fellBack:  make(map[string]error),
 		took:      make(map[string]time.Duration),
-		parts:     make(map[string]*collectors.Result),
 		counters:  make(map[string]*parser.Counters),
 		stats:     make(map[string]*parser.RDMAStats),
 	}
@@ -71,7 +72,7 @@ func (sc *scrape) run(ctx context.Context, steps []step) {
 	if len(replies) < len(steps) {
 		sc.broke = cmp.Or(err, errors.New("the host left commands unanswered"))
 	}
-	var parts []string
+	var touched []string
 	for i, st := range steps {
 		switch {
 		case i < len(replies) && st.raw && replies[i].Status == 0 && replies[i].Stdout != "":
@@ -81,15 +82,15 @@ func (sc *scrape) run(ctx context.Context, steps []step) {
 		default:
 			sc.report(st.part, failed(st.command, sc.broke))
 		}
-		if !slices.Contains(parts, st.part) {
-			parts = append(parts, st.part)
+		if !slices.Contains(touched, st.part) {
+			touched = append(touched, st.part)
 		}
 	}
 	if n := len(replies); n < len(steps) && sc.answered {
 		steps[n].blame(sc.broke, took-cost(steps[:n+1]))
 	}
 	// The commands of a batch are not timed one by one.
-	for _, part := range parts {
+	for _, part := range touched {
 		sc.took[part] += took
 	}
 }
@@ -124,21 +125,14 @@ func failed(command string, err error) error {
 }
 
 // report records an outcome. A part has failed if any of its commands has.
-func (sc *scrape) report(part string, err error) {
-	r := sc.parts[part]
-	if r == nil {
-		r = &collectors.Result{Name: part}
-		sc.parts[part] = r
-	}
-	r.Err = cmp.Or(r.Err, err)
-}
+func (sc *scrape) report(part string, err error) { sc.outcomes.Note(part, 0, err) }
 
 // results leaves out a part that is off, that the host lacks or that has not had its turn.
 func (sc *scrape) results() []collectors.Result {
 	var results []collectors.Result
 	for _, part := range Parts() {
-		if r := sc.parts[part]; r != nil && sc.enabled(part) {
-			results = append(results, collectors.Result{Name: part, Duration: sc.durations[part], Err: r.Err})
+		if sc.outcomes.Has(part) && sc.enabled(part) {
+			results = append(results, collectors.Result{Name: part, Duration: sc.durations[part], Err: sc.outcomes.Err(part)})
 		}
 	}
 	return results
@@ -146,21 +140,15 @@ func (sc *scrape) results() []collectors.Result {
 
 // verdict is an error if the host has, or may have, counters and gave none.
 func (sc *scrape) verdict() error {
-	failure := func(part string) error {
-		if r := sc.parts[part]; r != nil {
-			return r.Err
-		}
-		return nil
-	}
 	switch {
 	case len(sc.counters) > 0 || len(sc.stats) > 0:
 		return nil
-	case sc.enabled(partCounters) && len(sc.watched()) > 0:
-		return cmp.Or(failure(partCounters), sc.broke)
+	case sc.enabled(parts.Counters) && len(sc.watched()) > 0:
+		return cmp.Or(sc.outcomes.Err(parts.Counters), sc.broke)
 	case sc.freshNICs:
 		return nil
 	}
-	err := cmp.Or(failure(partInterfaces), sc.broke)
+	err := cmp.Or(sc.outcomes.Err(parts.Interfaces), sc.broke)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return fault.New(fault.Unsupported, "%w", err).WithCure("check that the target is an ESXi host, and that its account has the Admin role")
 	}
@@ -172,14 +160,14 @@ func (sc *scrape) export(s *metrics.Snapshot) {
 	for _, n := range sc.watched() {
 		if counters := sc.counters[n.Name]; counters != nil {
 			counters.Add(s, n.Name, sc.facts.dcbOf(n.Name).Classes(sc.options.Classes))
-		} else if sc.enabled(partCounters) && sc.broke != nil {
-			sc.report(partCounters, failed(n.Name, sc.broke))
+		} else if sc.enabled(parts.Counters) && sc.broke != nil {
+			sc.report(parts.Counters, failed(n.Name, sc.broke))
 		}
-		if sc.freshNICs && n.Driver != "" && sc.enabled(partInterfaces) {
+		if sc.freshNICs && n.Driver != "" && sc.enabled(parts.Interfaces) {
 			n.Add(s)
 		}
 	}
-	if sc.enabled(partRDMA) {
+	if sc.enabled(parts.RDMA) {
 		for _, d := range sc.watchedDevices() {
 			sc.exportRDMA(s, d)
 		}
@@ -211,7 +199,7 @@ func (sc *scrape) exportRDMA(s *metrics.Snapshot, d parser.RDMADevice) {
 			sc.traffic[d.Name] = deviceStats
 		}
 	} else if sc.broke != nil && !sc.route(localcli+rdmaStats(d.Name)).skipped() {
-		sc.report(partRDMA, failed(d.Name, sc.broke))
+		sc.report(parts.RDMA, failed(d.Name, sc.broke))
 	}
 	chosen, counters := sc.traffic[d.Name], sc.counters[d.Uplink]
 	if counters != nil && (chosen == vportCounters || chosen == undecided && sc.broke == nil) && counters.AddRDMATraffic(s, d) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	parser "github.com/roce-exporter/roce_exporter/parsers/esxi"
 )
@@ -21,17 +22,17 @@ type teaming struct {
 func (c *Collector) teamingChores() []chore {
 	t := &c.facts.teaming
 	chores := []chore{
-		refresh(c, &t.distributed, partTeaming, distributedList, whole(parser.Switches)),
-		refresh(c, &t.standard, partTeaming, standardSwitches, whole(parser.Switches)),
+		refresh(c, &t.distributed, parts.Teaming, distributedList, whole(parser.Switches)),
+		refresh(c, &t.standard, parts.Teaming, standardSwitches, whole(parser.Switches)),
 	}
 	if len(c.overWatched(t.distributed.Value)) > 0 {
 		chores = append(chores,
-			refresh(c, &t.lags, partTeaming, lacpConfig, whole(parser.LAGs)),
-			refresh(c, &t.policies, partTeaming, distributedPorts, whole(parser.ParsePortPolicies)))
+			refresh(c, &t.lags, parts.Teaming, lacpConfig, whole(parser.LAGs)),
+			refresh(c, &t.policies, parts.Teaming, distributedPorts, whole(parser.ParsePortPolicies)))
 	}
 	standard := c.overWatched(t.standard.Value)
 	if len(standard) > 0 {
-		chores = append(chores, refresh(c, &t.portgroups, partTeaming, vmknicList, whole(parser.Portgroups)))
+		chores = append(chores, refresh(c, &t.portgroups, parts.Teaming, vmknicList, whole(parser.Portgroups)))
 	}
 	if t.portgroups.Tried() {
 		for _, sw := range standard {
@@ -45,7 +46,7 @@ func (c *Collector) teamingChores() []chore {
 // tells: a port group can override it, which would make it a false alarm.
 func (c *Collector) failoverChores(vswitch string) []chore {
 	failover := func(command, portgroup string) chore {
-		return c.seriesChore(partTeaming, command, func(s *metrics.Snapshot, text string) error {
+		return c.seriesChore(parts.Teaming, command, func(s *metrics.Snapshot, text string) error {
 			return parser.AddFailover(s, text, vswitch, portgroup)
 		})
 	}

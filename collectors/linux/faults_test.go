@@ -20,6 +20,7 @@ import (
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/golden"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 )
 
 const cnpFile = "class/infiniband/mlx5_0/ports/1/hw_counters/np_cnp_sent"
@@ -43,7 +44,7 @@ func TestOneBadFileCostsOneSeries(t *testing.T) {
 		want = strings.Replace(want, cnp("eth0", "mlx5_0")+"\n", "", 1)
 		check := func(m *machine) {
 			t.Helper()
-			if diff := cmp.Diff(want, golden.Series(t, collect(t, open(m, collectors.Options{})).up(partRDMA).snapshot)); diff != "" {
+			if diff := cmp.Diff(want, golden.Series(t, collect(t, open(m, collectors.Options{})).up(parts.RDMA).snapshot)); diff != "" {
 				t.Error(diff)
 			}
 		}
@@ -80,7 +81,7 @@ func TestFailingFileIsReadEverMoreRarely(t *testing.T) {
 			m.before = fail(cnpFile, syscall.EINVAL)
 			c := open(m, collectors.Options{})
 			for range 60 {
-				collect(t, c).up(partRDMA)
+				collect(t, c).up(parts.RDMA)
 				time.Sleep(30 * time.Second)
 			}
 			// At 0, 0.5, 1.5, 3.5, 7.5 and 15.5 minutes.
@@ -99,9 +100,9 @@ func TestHangingReadCostsOneSubject(t *testing.T) {
 		read, lost, kept string
 		parts            []string
 	}{
-		{cnpFile, "mlx5_0", pause("eth0"), []string{partRDMA, partQueuePairs}},
-		{"mlx5_0/fw_ver", "mlx5_0", pause("eth1"), []string{partRDMA, partCounters}},
-		{"ethtool -S eth0", pause("eth0"), cnp("eth0", "mlx5_0"), []string{partCounters, partInterfaces, partDCB}},
+		{cnpFile, "mlx5_0", pause("eth0"), []string{parts.RDMA, parts.QueuePairs}},
+		{"mlx5_0/fw_ver", "mlx5_0", pause("eth1"), []string{parts.RDMA, parts.Counters}},
+		{"ethtool -S eth0", pause("eth0"), cnp("eth0", "mlx5_0"), []string{parts.Counters, parts.Interfaces, parts.DCB}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			m, release := pair(), make(chan struct{})
@@ -157,7 +158,7 @@ func TestHangingCommandIsRested(t *testing.T) {
 }
 
 func TestMissingProgramCostsItsPart(t *testing.T) {
-	for program, parts := range map[string][]string{"ethtool": {partCounters, partDCB}, "dcb": {partDCB}, "rdma": {partQueuePairs}, "uname": {partVersion}} {
+	for program, parts := range map[string][]string{"ethtool": {parts.Counters, parts.DCB}, "dcb": {parts.DCB}, "rdma": {parts.QueuePairs}, "uname": {parts.Version}} {
 		m := pair()
 		m.missing = []string{program}
 		s := collect(t, New(m, collectors.Options{})).up(parts...).has(cnp("eth0", "mlx5_0"))
@@ -178,7 +179,7 @@ func TestSettingsSurviveAFailedRefresh(t *testing.T) {
 			collect(t, c).up()
 			m.before = fail("dcb pfc", syscall.EIO)
 			time.Sleep(time.Hour)
-			collect(t, c).up(partDCB).has(`roce_queue_received_packets_total{class="roce",interface="eth0",queue="prio4"} 7`)
+			collect(t, c).up(parts.DCB).has(`roce_queue_received_packets_total{class="roce",interface="eth0",queue="prio4"} 7`)
 		})
 	})
 }
@@ -203,7 +204,7 @@ func TestUnusualNamesStayOutOfCommands(t *testing.T) {
 			t.Errorf("sent:\n%s", all)
 		}
 		return m.Run(ctx, commands...)
-	}), collectors.Options{})).up(partRDMA, partCounters).has(cnp("eth0", "mlx5_0"), pause("eth1"))
+	}), collectors.Options{})).up(parts.RDMA, parts.Counters).has(cnp("eth0", "mlx5_0"), pause("eth1"))
 }
 
 func TestHostThatDoesNotAnswer(t *testing.T) {
@@ -240,6 +241,6 @@ func TestSysfsPath(t *testing.T) {
 		t.Errorf("a wrong path: %v", s.err)
 	}
 	if runtime.GOOS == "linux" {
-		collect(t, NewLocal(collectors.Options{}, Local{SysfsPath: dir})).up(partCounters, partDCB).has(cnp("no-such-nic0", "mlx5_0"))
+		collect(t, NewLocal(collectors.Options{}, Local{SysfsPath: dir})).up(parts.Counters, parts.DCB).has(cnp("no-such-nic0", "mlx5_0"))
 	}
 }

@@ -113,7 +113,9 @@ func (m *machine) settings(iface string) (s parser.Settings, err error) {
 	if err := m.read("dcb pfc show dev " + iface); err != nil {
 		return s, err
 	}
-	s.AppsKnown = s.Read(m.dcb[iface])
+	if s.Read(m.dcb[iface]) {
+		s.NoteApps(false)
+	}
 	return s, nil
 }
 

@@ -44,7 +44,7 @@ func (systemCalls) settings(iface string) (parser.Settings, error) {
 	var s parser.Settings
 	receive, send, pauseErr := ethtool.Pause(iface)
 	if pauseErr == nil {
-		s.Pause = &parser.Pause{Receive: receive, Send: send}
+		s.SetPause(receive, send)
 	}
 	config, err := dcb.Get(iface)
 	if err == nil {
@@ -57,19 +57,10 @@ func (systemCalls) settings(iface string) (parser.Settings, error) {
 }
 
 func takeDCB(s *parser.Settings, c dcb.Config) {
-	s.IEEE, s.CEE, s.DSCP, s.AppsKnown = c.IEEE, c.CEE, c.DSCP, true
-	s.PFC, s.TrafficClass, s.Bandwidth = map[int]bool{}, map[int]int{}, map[int]int{}
-	for p, on := range c.PFC {
-		s.PFC[p] = on
-	}
-	if c.ETS == nil {
-		return
-	}
-	for n, tc := range c.ETS.TrafficClass {
-		s.TrafficClass[n] = int(tc)
-		if c.ETS.Scheduled[n] {
-			s.Bandwidth[n] = int(c.ETS.Bandwidth[n])
-		}
+	s.SetDCB(c.IEEE, c.CEE, c.PFC)
+	s.NoteApps(c.DSCP)
+	if c.ETS != nil {
+		s.SetETS(c.ETS.TrafficClass, c.ETS.Scheduled, c.ETS.Bandwidth)
 	}
 }
 

@@ -16,23 +16,15 @@ import (
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/internal/slow"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	parser "github.com/roce-exporter/roce_exporter/parsers/linux"
 )
 
-const (
-	partCounters   = "counters"
-	partRDMA       = "rdma"
-	partQueuePairs = "queue_pairs"
-	partInterfaces = "interfaces"
-	partDCB        = "dcb"
-	partVersion    = "version"
-)
-
 // Parts returns the names of the parts of a reading.
 func Parts() []string {
-	return []string{partCounters, partRDMA, partQueuePairs, partInterfaces, partDCB, partVersion}
+	return []string{parts.Counters, parts.RDMA, parts.QueuePairs, parts.Interfaces, parts.DCB, parts.Version}
 }
 
 // Local holds the settings of a Collector for this host.
@@ -125,7 +117,7 @@ func (c *Collector) expire() {
 
 func (c *Collector) survey(ctx context.Context) error {
 	start := time.Now()
-	q := query{patterns: rootPatterns, uname: c.enabled(partVersion) && c.identity.Due()}
+	q := query{patterns: rootPatterns, uname: c.enabled(parts.Version) && c.identity.Due()}
 	answers, err := c.host.ask(ctx, []query{q})
 	a := answers[0]
 	if err = cmp.Or(err, a.err); err != nil {

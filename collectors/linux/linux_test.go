@@ -12,6 +12,7 @@ import (
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/golden"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 	parser "github.com/roce-exporter/roce_exporter/parsers/linux"
@@ -151,8 +152,8 @@ func TestFiltersActBeforeAnyRead(t *testing.T) {
 func TestDisabledPartsAreNotRead(t *testing.T) {
 	bothWays(t, func(t *testing.T, open opener) {
 		for part, sign := range map[string][2]string{
-			partCounters: {"ethtool -S", "pfc_pause"}, partRDMA: {"np_cnp_sent", "cnp_sent"}, partQueuePairs: {"resource", "queue_pairs"},
-			partInterfaces: {"speed", "interface_up"}, partDCB: {"dcb", "pfc_enabled"}, partVersion: {"uname", "hostname"},
+			parts.Counters: {"ethtool -S", "pfc_pause"}, parts.RDMA: {"np_cnp_sent", "cnp_sent"}, parts.QueuePairs: {"resource", "queue_pairs"},
+			parts.Interfaces: {"speed", "interface_up"}, parts.DCB: {"dcb", "pfc_enabled"}, parts.Version: {"uname", "hostname"},
 		} {
 			m := pair()
 			s := collect(t, open(m, collectors.Options{Disabled: []string{part}})).up()
@@ -212,13 +213,13 @@ func TestMissingPFCCountersFailTheCollector(t *testing.T) {
 		m.ethtool["eth0"] = "rx_prio4_packets: 7\n"
 		collect(t, c).up() // the settings in hand may be out of date
 		for range 2 {
-			collect(t, c).up(partCounters).has(pause("eth1"), cnp("eth0", "mlx5_0"))
+			collect(t, c).up(parts.Counters).has(pause("eth1"), cnp("eth0", "mlx5_0"))
 		}
 		m.dcb["eth0"] = "prio-pfc 3:off 4:off\n"
 		collect(t, c).up().has(`roce_pfc_enabled{interface="eth0",priority="4"} 0`)
 
 		m.ethtool["eth0"] = "unheard_of: 7\n"
-		collect(t, c).up(partCounters)
+		collect(t, c).up(parts.Counters)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/internal/golden"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/internal/sshdtest"
 	"github.com/roce-exporter/roce_exporter/internal/transport/batch"
 	"github.com/roce-exporter/roce_exporter/internal/transport/ssh"
@@ -36,7 +37,7 @@ func TestThroughOpenSSH(t *testing.T) {
 		}
 	}
 	// BusyBox may prefer its own uname to the stand-in.
-	o := collectors.Options{Disabled: []string{partVersion}}
+	o := collectors.Options{Disabled: []string{parts.Version}}
 	want := golden.Series(t, collect(t, m.local(o, Local{})).up().has(pause("eth1"), cnp("bond0", "mlx5_bond_0")).snapshot)
 	for _, shell := range []string{"dash", "bash", "busybox ash"} {
 		t.Run(shell, func(t *testing.T) {

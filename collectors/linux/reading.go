@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/internal/slow"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	parser "github.com/roce-exporter/roce_exporter/parsers/linux"
@@ -57,7 +58,7 @@ func (r *reading) run(ctx context.Context) error {
 		r.takeNIC(n, queries[at], answers[at])
 	}
 	for _, problem := range found.problems {
-		r.fail(problem, partRDMA, partCounters)
+		r.fail(problem, parts.RDMA, parts.Counters)
 	}
 	r.takeHost(found)
 	return err
@@ -67,7 +68,7 @@ func (r *reading) takeHost(found layout) {
 	identity := r.identity.Value
 	identity.Switch = found.isSwitch
 	identity.Add(r.snapshot)
-	r.fail(r.identity.Err, partVersion)
+	r.fail(r.identity.Err, parts.Version)
 	switch {
 	case len(found.roots) == 0:
 		r.remarks[remark{message: "this host has no RDMA device; there is nothing to export until one appears"}] = true
@@ -76,8 +77,8 @@ func (r *reading) takeHost(found layout) {
 	}
 }
 
-func (r *reading) fail(err error, parts ...string) {
-	for _, part := range parts {
+func (r *reading) fail(err error, affected ...string) {
+	for _, part := range affected {
 		if err != nil && r.enabled(part) && !slices.Contains(r.errs[part], err) {
 			r.errs[part] = append(r.errs[part], err)
 		}
@@ -95,7 +96,7 @@ func (r *reading) results(took time.Duration) ([]collectors.Result, error) {
 	if r.series > 0 {
 		return results, nil
 	}
-	return results, cmp.Or(summarize(r.errs[partRDMA]), summarize(r.errs[partCounters]))
+	return results, cmp.Or(summarize(r.errs[parts.RDMA]), summarize(r.errs[parts.Counters]))
 }
 
 func summarize(errs []error) error {
@@ -111,8 +112,8 @@ func noCounters(where string) error {
 }
 
 func (r *reading) askDevice(d *rdmaDevice) query {
-	q := query{subject: subject{device: d.name}, queuePairs: r.enabled(partQueuePairs)}
-	if !r.enabled(partRDMA) {
+	q := query{subject: subject{device: d.name}, queuePairs: r.enabled(parts.QueuePairs)}
+	if !r.enabled(parts.RDMA) {
 		return q
 	}
 	for _, p := range d.ports {
@@ -134,14 +135,14 @@ func inNetlink(file string) bool { return path.Base(path.Dir(file)) == "hw_count
 
 func (r *reading) takeDevice(d *rdmaDevice, q query, a answer) {
 	if a.err != nil {
-		r.fail(a.err, partRDMA, partQueuePairs)
+		r.fail(a.err, parts.RDMA, parts.QueuePairs)
 		return
 	}
 	if a.queuePairs.err != nil {
-		r.fail(fmt.Errorf("%s: %w", d.name, a.queuePairs.err), partQueuePairs)
+		r.fail(fmt.Errorf("%s: %w", d.name, a.queuePairs.err), parts.QueuePairs)
 	} else if pairs := a.queuePairs.value; pairs != nil {
 		// An idle device has a total of one, however many ports it has.
-		if d.management > 1 && pairs.Total >= d.management && pairs.Total != parser.Unreadable {
+		if d.management > 1 && pairs.Total >= d.management && pairs.Total != scan.Unreadable {
 			pairs.Total -= d.management - 1
 		}
 		pairs.Add(r.snapshot, d.name)
@@ -165,23 +166,23 @@ func (r *reading) takePort(d *rdmaDevice, p *rdmaPort, asked []string, a answer)
 		if inNetlink(file) && len(a.netlink[p.number]) > 0 {
 			continue
 		}
-		n := parser.Number(a.files[file])
+		n := scan.Number(a.files[file])
 		port.Counters = append(port.Counters, parser.Counter{Name: path.Base(file), Value: n})
-		if n == parser.Unreadable {
+		if n == scan.Unreadable {
 			bad = append(bad, path.Base(file))
 		}
 		if slices.Contains(asked, file) {
-			r.failing.record(file, n != parser.Unreadable)
+			r.failing.record(file, n != scan.Unreadable)
 		}
 	}
 	series := port.Add(r.snapshot)
 	r.series += series
 	switch {
 	case series == 0 && len(p.counters) == 0:
-		r.fail(noCounters(where), partRDMA)
+		r.fail(noCounters(where), parts.RDMA)
 	case len(bad) > 0:
 		r.fail(fault.New(fault.Unsupported, "%s gives no value for %s", where, strings.Join(bad, ", ")).
-			WithCure("read these files in /sys/%s to see why; exclude a device that never gives them", portDir(d.name, p.number)), partRDMA)
+			WithCure("read these files in /sys/%s to see why; exclude a device that never gives them", portDir(d.name, p.number)), parts.RDMA)
 	}
 }
 
@@ -192,13 +193,13 @@ func (r *reading) askNIC(n nic) query {
 	q := query{
 		subject:    subject{iface: n.name},
 		files:      []string{driverFile(n.name)},
-		statistics: r.enabled(partCounters),
-		settings:   r.enabled(partDCB) && r.settings[n.name].Due(),
+		statistics: r.enabled(parts.Counters),
+		settings:   r.enabled(parts.DCB) && r.settings[n.name].Due(),
 	}
 	if q.statistics {
 		q.files = append(q.files, flapsFile(n.name))
 	}
-	if r.enabled(partInterfaces) {
+	if r.enabled(parts.Interfaces) {
 		q.files = append(q.files, interfaceFiles(n.name)...)
 	}
 	return q
@@ -206,11 +207,11 @@ func (r *reading) askNIC(n nic) query {
 
 func (r *reading) takeNIC(n nic, q query, a answer) {
 	if a.err != nil {
-		r.fail(a.err, partCounters, partInterfaces, partDCB)
+		r.fail(a.err, parts.Counters, parts.Interfaces, parts.DCB)
 		return
 	}
 	driver := cmp.Or(a.driver, a.files.Driver(interfacesDir+n.name))
-	if r.enabled(partInterfaces) {
+	if r.enabled(parts.Interfaces) {
 		r.takeInterface(n, a)
 	}
 	settings := r.settings[n.name]
@@ -218,13 +219,13 @@ func (r *reading) takeNIC(n nic, q query, a answer) {
 		r.refresh(settings, n, a.settings)
 	}
 	settings.Value.Add(r.snapshot, n.name, driver)
-	r.fail(settings.Err, partDCB)
+	r.fail(settings.Err, parts.DCB)
 
 	if !q.statistics {
 		return
 	}
 	if a.statistics.err != nil {
-		r.fail(fmt.Errorf("%s: %w", n.name, a.statistics.err), partCounters)
+		r.fail(fmt.Errorf("%s: %w", n.name, a.statistics.err), parts.Counters)
 		return
 	}
 	known, pfc := parser.NIC{
@@ -236,14 +237,14 @@ func (r *reading) takeNIC(n nic, q query, a answer) {
 	}
 	switch {
 	case pfc:
-	case slices.Contains(slices.Collect(maps.Values(settings.Value.PFC)), true):
+	case settings.Value.PFCOn():
 		// PFC may have been turned off since, so only fresh settings count.
 		settings.Expire()
 		if q.settings {
-			r.fail(noPFC("%s has PFC on, but its driver %s gives no known PFC counter", n.name, driver), partCounters)
+			r.fail(noPFC("%s has PFC on, but its driver %s gives no known PFC counter", n.name, driver), parts.Counters)
 		}
 	case !known && r.layout.Value.offloads(n):
-		r.fail(noPFC("%s gives no known counter under its driver %s, so its pauses and discards cannot be seen", n.name, driver), partCounters)
+		r.fail(noPFC("%s gives no known counter under its driver %s, so its pauses and discards cannot be seen", n.name, driver), parts.Counters)
 	default:
 		r.remarks[remark{"no PFC counters found: PFC is off, or RDMA is done in software", n.name, driver}] = true
 	}
@@ -256,7 +257,7 @@ func noPFC(format, iface, driver string) error {
 
 func (r *reading) takeInterface(n nic, a answer) {
 	if a.files[operstateFile(n.name)] == "" {
-		r.fail(fault.New(fault.Unsupported, "%s is not in /sys/class/net", n.name).WithCure(containerCure), partInterfaces)
+		r.fail(fault.New(fault.Unsupported, "%s is not in /sys/class/net", n.name).WithCure(containerCure), parts.Interfaces)
 		r.layout.Expire() // it may have been renamed
 		return
 	}

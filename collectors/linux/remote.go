@@ -144,7 +144,7 @@ func planSettings(iface string, o *outcome[parser.Settings]) []step {
 	for _, object := range dcbObjects {
 		steps = append(steps, step{dcbCommand(object, iface), func(r device.Reply) {
 			if take("dcb", r) && object == "app" {
-				o.value.AppsKnown = true // an empty table prints nothing
+				o.value.NoteApps(false) // an empty table prints nothing
 			}
 		}})
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/roce-exporter/roce_exporter/internal/golden"
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	parser "github.com/roce-exporter/roce_exporter/parsers/linux"
 )
@@ -36,7 +37,7 @@ func TestSoftRoCE(t *testing.T) {
 
 	files := parser.ReadFiles(report["kernel"])
 	sent, received := files[portDir("rxe0", "1")+"/hw_counters/sent_pkts"], files[portDir("rxe0", "1")+"/hw_counters/rcvd_pkts"]
-	if n := parser.Number(sent); n < 400 || n == parser.Unreadable {
+	if n := scan.Number(sent); n < 400 || n == scan.Unreadable {
 		t.Fatalf("200 round trips left sent_pkts at %q", sent)
 	}
 	t.Logf("the kernel counted %s packets sent and %s received", sent, received)

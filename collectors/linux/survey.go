@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	parser "github.com/roce-exporter/roce_exporter/parsers/linux"
 )
 
@@ -131,7 +132,7 @@ func (v *survey) takePorts(d *rdmaDevice, a answer) {
 			d.virtual = true
 		case dir == "net" && safeName.MatchString(name):
 			d.netdevs = append(d.netdevs, name)
-		case dir == "ports" && parser.Number(name) != parser.Unreadable && safeName.MatchString(name):
+		case dir == "ports" && scan.Number(name) != scan.Unreadable && safeName.MatchString(name):
 			d.ports = append(d.ports, &rdmaPort{number: name})
 		}
 	}
@@ -210,8 +211,8 @@ func takeFunction(d *rdmaDevice, a answer) {
 		var fits []string
 		for _, name := range d.netdevs {
 			files := functionFiles(name)
-			index := parser.Number(cmp.Or(a.files[files[0]], "0"))
-			if (len(d.ports) == 1 && len(d.netdevs) == 1 || index+1 == parser.Number(p.number)) && !representor.MatchString(a.files[files[1]]) {
+			index := scan.Number(cmp.Or(a.files[files[0]], "0"))
+			if (len(d.ports) == 1 && len(d.netdevs) == 1 || index+1 == scan.Number(p.number)) && !representor.MatchString(a.files[files[1]]) {
 				fits = append(fits, name)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	mib "github.com/roce-exporter/roce_exporter/parsers/snmp"
 )
@@ -70,7 +71,7 @@ func (r *reading) readInTurns(ctx context.Context) error {
 	quick, cancel := within(ctx, 0.7)
 	defer cancel()
 
-	tables := r.tables(func(t mib.Table) bool { return !t.Slow && t.Layout != mib.Whole })
+	tables := r.tables(func(t mib.Table) bool { return !t.Slow && !t.Whole })
 	start := r.nextPort % len(ports)
 	done := 0
 	for turn := range slices.Chunk(slices.Concat(ports[start:], ports[:start]), portsPerTurn) {
@@ -80,7 +81,7 @@ func (r *reading) readInTurns(ctx context.Context) error {
 				return err
 			}
 			if !outOfTime(ctx) {
-				r.note(mib.PartCounters, 0, err)
+				r.results.Note(parts.Counters, 0, err)
 			}
 			break
 		}
@@ -89,11 +90,11 @@ func (r *reading) readInTurns(ctx context.Context) error {
 	}
 	r.nextPort = start + done
 	r.snapshot.Add(metrics.UnreadInterfaces, metrics.Count(uint64(len(ports)-done)), metrics.Labels{})
-	if done < len(ports) && r.enabled(mib.PartCounters) {
-		r.note(mib.PartCounters, 0, fault.New(fault.Timeout, "%d of %d ports are left for the next scrape", len(ports)-done, len(ports)))
+	if done < len(ports) && r.enabled(parts.Counters) {
+		r.results.Note(parts.Counters, 0, fault.New(fault.Timeout, "%d of %d ports are left for the next scrape", len(ports)-done, len(ports)))
 	}
 
-	b := r.fetch(ctx, r.tables(func(t mib.Table) bool { return !t.Slow && t.Layout == mib.Whole }), nil)
+	b := r.fetch(ctx, r.tables(func(t mib.Table) bool { return !t.Slow && t.Whole }), nil)
 	if slices.ContainsFunc(b, func(t fetched) bool { return t.found }) {
 		if err := r.checkNames(ctx, ports); err != nil {
 			for i := range b {
@@ -132,7 +133,7 @@ func (r *reading) add(tables []fetched) {
 		}
 		// A part for which the agent has no rows has neither failed nor worked.
 		if t.found || t.err != nil {
-			r.note(t.Part, t.took, t.err)
+			r.results.Note(t.Part, t.took, t.err)
 		}
 	}
 }

@@ -8,13 +8,14 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	mib "github.com/roce-exporter/roce_exporter/parsers/snmp"
 )
 
 // A fetched table has its rows, or the error that kept them from us.
 type fetched struct {
 	mib.Table
-	rows    mib.Rows
+	rows    [][]device.Variable
 	found   bool
 	unknown []string // each ifIndex that has no name
 	took    time.Duration
@@ -68,7 +69,7 @@ func (c *Collector) fetch(ctx context.Context, tables []mib.Table, ports []mib.P
 	for _, f := range all {
 		// Some rows are looked for at every reading: an agent that has just started
 		// fills its PFC tables late, and a watchdog's rows may come with a storm.
-		awaited := f.Role == mib.RolePFC && !settled[f.Role] || f.Part == mib.PartWatchdog
+		awaited := f.Role == mib.RolePFC && !settled[f.Role] || f.Part == parts.Watchdog
 		if ports == nil && !f.found && f.err == nil && !f.Slow && !awaited {
 			id.empty[f.Name] = true
 		}
@@ -80,29 +81,25 @@ func (c *Collector) fetch(ctx context.Context, tables []mib.Table, ports []mib.P
 // moment: an agent whose subagent restarts passes over its tables with no error.
 // Neighbours and a watchdog's rows come and go by themselves.
 func (c *Collector) expectsRows(t mib.Table) bool {
-	return !t.Slow && t.Part != mib.PartWatchdog && time.Since(c.hadRows[t.Name]) < c.options.SlowInterval
+	return !t.Slow && t.Part != parts.Watchdog && time.Since(c.hadRows[t.Name]) < c.options.SlowInterval
 }
 
-func (c *Collector) rows(ctx context.Context, t mib.Table, ports []mib.Port) (mib.Rows, error) {
-	if ports == nil {
-		if t.Layout != mib.PerInterface {
-			return c.walker.Walk(ctx, t.Columns...)
-		}
-		ports = c.identity.Value.ports
+func (c *Collector) rows(ctx context.Context, t mib.Table, ports []mib.Port) ([][]device.Variable, error) {
+	columns, walk := c.identity.Value.Request(t, ports)
+	if len(columns) == 0 {
+		return nil, nil
 	}
-	oids := make([]string, 0, len(t.Columns)*len(ports))
-	for _, column := range t.Columns {
-		for _, p := range ports {
-			oids = append(oids, column+"."+p.Index)
-		}
-	}
-	if t.Layout != mib.PerQueue {
+	oids, perColumn := slices.Concat(columns...), len(columns[0])
+	if !walk {
 		variables, err := c.walker.Get(ctx, oids...)
-		return slices.Collect(slices.Chunk(variables, len(ports))), err
+		return slices.Collect(slices.Chunk(variables, perColumn)), err
 	}
 	subtrees, err := c.walker.Walk(ctx, oids...)
+	if perColumn == 1 {
+		return subtrees, err
+	}
 	var rows [][]device.Variable
-	for column := range slices.Chunk(subtrees, len(ports)) {
+	for column := range slices.Chunk(subtrees, perColumn) {
 		rows = append(rows, slices.Concat(column...))
 	}
 	return rows, err

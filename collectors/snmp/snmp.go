@@ -8,18 +8,20 @@ import (
 	"time"
 
 	"github.com/roce-exporter/roce_exporter/collectors"
+	"github.com/roce-exporter/roce_exporter/collectors/internal/ledger"
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/internal/slow"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	mib "github.com/roce-exporter/roce_exporter/parsers/snmp"
 )
 
-const partVersion = "version"
+const sysUpTime = "1.3.6.1.2.1.1.3.0"
 
 // Parts returns the names of the parts of a reading.
 func Parts() []string {
-	return []string{mib.PartCounters, mib.PartInterfaces, mib.PartQueues, mib.PartWatchdog, mib.PartBuffers, mib.PartLLDP, partVersion}
+	return []string{parts.Counters, parts.Interfaces, parts.Queues, parts.Watchdog, parts.Buffers, parts.LLDP, parts.Version}
 }
 
 // A Collector reads one switch.
@@ -61,7 +63,7 @@ type fact struct {
 func New(w device.Walker, o collectors.Options) *Collector {
 	return &Collector{
 		walker: w, options: o.WithDefaults(), hadRows: make(map[string]time.Time),
-		facts: []fact{{part: mib.PartInterfaces}, {part: mib.PartLLDP}},
+		facts: []fact{{part: parts.Interfaces}, {part: parts.LLDP}},
 	}
 }
 
@@ -70,8 +72,8 @@ func New(w device.Walker, o collectors.Options) *Collector {
 func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collectors.Result, error) {
 	r := &reading{Collector: c, snapshot: s}
 	err := r.run(ctx)
-	if err != nil && c.enabled(mib.PartCounters) && r.result(mib.PartCounters).Err == nil {
-		r.note(mib.PartCounters, 0, err)
+	if err != nil && c.enabled(parts.Counters) && r.results.Err(parts.Counters) == nil {
+		r.results.Note(parts.Counters, 0, err)
 	}
 	return r.results, err
 }
@@ -82,7 +84,7 @@ func (c *Collector) enabled(part string) bool { return !slices.Contains(c.option
 type reading struct {
 	*Collector
 	snapshot *metrics.Snapshot
-	results  []collectors.Result
+	results  ledger.Ledger
 	// freshNames is set once this reading has read the identity.
 	freshNames bool
 	gotPFC     bool
@@ -102,10 +104,10 @@ func (r *reading) run(ctx context.Context) error {
 		return err
 	}
 	r.addFacts(ctx)
-	if r.gotPFC || !r.enabled(mib.PartCounters) {
+	if r.gotPFC || !r.enabled(parts.Counters) {
 		return nil
 	}
-	if err := r.result(mib.PartCounters).Err; err != nil {
+	if err := r.results.Err(parts.Counters); err != nil {
 		return err
 	}
 	return r.identity.Value.NoPFC()
@@ -117,7 +119,7 @@ func (r *reading) checkUptime(ctx context.Context) error {
 		return err
 	}
 	now := time.Now()
-	variables, err := r.walker.Get(ctx, mib.Uptime)
+	variables, err := r.walker.Get(ctx, sysUpTime)
 	if err = r.backoff.note(err); err != nil {
 		return err
 	}
@@ -186,12 +188,12 @@ func (r *reading) addFacts(ctx context.Context) {
 		}
 		r.snapshot.Merge(f.Value, func(name string) bool { return exists[name] })
 		if f.Err != nil || f.Value.Len() > 0 {
-			r.note(f.part, f.Took, f.Err)
+			r.results.Note(f.part, f.Took, f.Err)
 		}
 	}
-	if r.enabled(partVersion) {
+	if r.enabled(parts.Version) {
 		id.AddInfo(r.snapshot)
-		r.note(partVersion, r.identity.Took, r.identity.Err)
+		r.results.Note(parts.Version, r.identity.Took, r.identity.Err)
 	}
 }
 
@@ -214,25 +216,4 @@ func (r *reading) refresh(ctx context.Context, f *fact) {
 		return
 	}
 	f.Set(s, time.Since(start), r.options.SlowInterval)
-}
-
-// note adds to the result of a part, which keeps its first error.
-func (r *reading) note(part string, took time.Duration, err error) {
-	i := slices.IndexFunc(r.results, func(res collectors.Result) bool { return res.Name == part })
-	if i < 0 {
-		i, r.results = len(r.results), append(r.results, collectors.Result{Name: part})
-	}
-	r.results[i].Duration += took
-	if r.results[i].Err == nil {
-		r.results[i].Err = err
-	}
-}
-
-func (r *reading) result(part string) collectors.Result {
-	for _, res := range r.results {
-		if res.Name == part {
-			return res
-		}
-	}
-	return collectors.Result{}
 }

@@ -216,7 +216,7 @@ func TestRenumbering(t *testing.T) {
 		"swapped": strings.NewReplacer(".513", ".514", ".514", ".513", "|513", "|514").Replace(before),
 		"moved":   strings.NewReplacer(".513", ".700", "|513", "|700").Replace(before),
 	} {
-		for _, at := range []string{mib.Uptime, "1.3.6.1.4.1.2636.3.15.11.1.3", "1.3.6.1.4.1.2636.3.15.4.1.7"} {
+		for _, at := range []string{sysUpTime, "1.3.6.1.4.1.2636.3.15.11.1.3", "1.3.6.1.4.1.2636.3.15.4.1.7"} {
 			f := &fake{variables: records(t, before)}
 			c := New(f, collectors.Options{})
 			want := golden.Series(t, collect(t, c))
@@ -269,7 +269,7 @@ func TestFailures(t *testing.T) {
 		part, has, lacks string
 		down             bool
 	}{
-		mib.Uptime:                       {"counters", "", "roce_", true},
+		sysUpTime:                        {"counters", "", "roce_", true},
 		"1.3.6.1.2.1.31.1.1.1.1.1001":    {"counters", "", "roce_", true}, // the check of the names
 		"1.3.6.1.4.1.30065.3.11.1.1.1.3": {"counters", "queue_sent", "pfc_pause", true},
 		"1.3.6.1.4.1.30065.3.6.1.2.1.4":  {"queues", "pfc_pause", "queue_sent", false},

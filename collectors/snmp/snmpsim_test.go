@@ -16,7 +16,6 @@ import (
 	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/golden"
 	"github.com/roce-exporter/roce_exporter/metrics"
-	mib "github.com/roce-exporter/roce_exporter/parsers/snmp"
 )
 
 // snmpsim serves each walk under the community that is its key, and returns the address.
@@ -57,7 +56,7 @@ func snmpsim(t *testing.T, walks map[string]string) string {
 
 	probe := dial(t, address, community)
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		if _, err = probe.Get(ctx, mib.Uptime); err == nil || time.Now().After(deadline) {
+		if _, err = probe.Get(ctx, sysUpTime); err == nil || time.Now().After(deadline) {
 			check(err)
 			return address
 		}

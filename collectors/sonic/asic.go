@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/roce-exporter/roce_exporter/internal/inquiry"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/internal/slow"
 	"github.com/roce-exporter/roce_exporter/parsers/sonic"
 )
@@ -30,15 +31,7 @@ type tables struct {
 var errNamesChanged = errors.New("object IDs kept changing while the counters were read; SONiC may be restarting")
 
 func (r *reading) dump(command string) (*sonic.Dump, error) {
-	text, err := r.q.Output(command)
-	if err != nil {
-		return nil, err
-	}
-	d, err := sonic.ParseDump(text)
-	if err != nil {
-		return nil, fmt.Errorf("`%s`: %w", command, err)
-	}
-	return d, nil
+	return inquiry.Parse(r.q, command, sonic.ParseDump)
 }
 
 // fetch dumps an ASIC's tables. A restart or a breakout hands out new object
@@ -62,11 +55,11 @@ func (r *reading) fetch(ctx context.Context, a *asic) tables {
 	}
 
 	var dumps []string
-	if r.on(partCounters) || r.on(partWatchdog) {
+	if r.on(parts.Counters) || r.on(parts.Watchdog) {
 		dumps = append(dumps, counters.in(ns))
 	}
 	dumps = append(dumps, nameMaps.in(ns))
-	if r.on(partBuffers) {
+	if r.on(parts.Buffers) {
 		dumps = append(dumps, watermarks.in(ns))
 	}
 	var t tables
@@ -114,7 +107,7 @@ func (r *reading) add(a *asic, t tables) error {
 	}
 
 	var failure error
-	if r.on(partCounters) {
+	if r.on(parts.Counters) {
 		err := t.countersErr
 		if allDown := len(ports) > 0 && len(up) == 0; err == nil && !allDown {
 			err = chip.AddCounters(t.counters, r.s)
@@ -122,25 +115,25 @@ func (r *reading) add(a *asic, t tables) error {
 		if err = unsupported(err); t.counters == nil || errors.Is(err, sonic.ErrNoPFC) {
 			failure = err
 		}
-		r.report(partCounters, r.q.Took(counters.in(ns))+r.q.Took(nameMaps.in(ns)), err)
+		r.report(parts.Counters, r.q.Took(counters.in(ns))+r.q.Took(nameMaps.in(ns)), err)
 	}
-	if r.on(partWatchdog) {
-		r.report(partWatchdog, 0, cmp.Or(t.countersErr, chip.AddWatchdog(t.counters, r.s)))
+	if r.on(parts.Watchdog) {
+		r.report(parts.Watchdog, 0, cmp.Or(t.countersErr, chip.AddWatchdog(t.counters, r.s)))
 		a.watchdogPorts.Value.AddWatchdogPorts(r.s, up)
-		note(r, partWatchdog, &a.watchdogPorts)
+		note(r, parts.Watchdog, &a.watchdogPorts)
 	}
-	if r.on(partBuffers) {
-		r.report(partBuffers, r.q.Took(watermarks.in(ns)), cmp.Or(t.peaksErr, chip.AddWatermarks(t.watermarks, r.s)))
+	if r.on(parts.Buffers) {
+		r.report(parts.Buffers, r.q.Took(watermarks.in(ns)), cmp.Or(t.peaksErr, chip.AddWatermarks(t.watermarks, r.s)))
 	}
-	if r.on(partInterfaces) {
-		r.report(partInterfaces, r.q.Took(portTable.in(ns)), cmp.Or(t.portsErr, t.ports.AddPorts(r.s, ports)))
+	if r.on(parts.Interfaces) {
+		r.report(parts.Interfaces, r.q.Took(portTable.in(ns)), cmp.Or(t.portsErr, t.ports.AddPorts(r.s, ports)))
 	}
-	if r.on(partDCB) {
+	if r.on(parts.DCB) {
 		a.qos.Value.AddQoS(r.s, up)
-		note(r, partDCB, &a.qos)
-		note(r, partDCB, &a.polling)
+		note(r, parts.DCB, &a.qos)
+		note(r, parts.DCB, &a.polling)
 	}
 	a.neighbors.Value.AddNeighbors(r.s, ports)
-	note(r, partLLDP, &a.neighbors)
+	note(r, parts.LLDP, &a.neighbors)
 	return failure
 }

@@ -3,34 +3,25 @@
 package sonic
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
 	"github.com/roce-exporter/roce_exporter/collectors"
+	"github.com/roce-exporter/roce_exporter/collectors/internal/ledger"
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/inquiry"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/internal/slow"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers/sonic"
 )
 
-const (
-	partCounters   = "counters"
-	partBuffers    = "buffers"
-	partWatchdog   = "watchdog"
-	partInterfaces = "interfaces"
-	partDCB        = "dcb"
-	partLLDP       = "lldp"
-	partVersion    = "version"
-)
-
 // Parts returns the names of the parts of a reading.
 func Parts() []string {
-	return []string{partCounters, partBuffers, partWatchdog, partInterfaces, partDCB, partLLDP, partVersion}
+	return []string{parts.Counters, parts.Buffers, parts.Watchdog, parts.Interfaces, parts.DCB, parts.LLDP, parts.Version}
 }
 
 // A Collector reads one switch.
@@ -56,7 +47,7 @@ type reading struct {
 	*Collector
 	q       *inquiry.Inquiry
 	s       *metrics.Snapshot
-	results []collectors.Result
+	results ledger.Ledger
 }
 
 func (c *Collector) on(part string) bool { return !slices.Contains(c.options.Disabled, part) }
@@ -79,9 +70,9 @@ func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collect
 			failures = append(failures, err)
 		}
 	}
-	sonic.AddDevice(s, c.metadata.Value.Hostname(), c.version.Value)
-	note(r, partVersion, &c.metadata)
-	note(r, partVersion, &c.version)
+	c.metadata.Value.AddDevice(s, c.version.Value)
+	note(r, parts.Version, &c.metadata)
+	note(r, parts.Version, &c.version)
 	if len(failures) == len(c.asics) {
 		return r.results, failures[0]
 	}
@@ -124,12 +115,12 @@ func (r *reading) findNamespaces(ctx context.Context, host tables) bool {
 func (r *reading) refreshFacts(ctx context.Context) {
 	var due []dumpFact
 	for _, a := range r.asics {
-		due = r.appendDue(due, partWatchdog, &a.watchdogPorts, watchdogPorts.in(a.namespace))
-		due = r.appendDue(due, partLLDP, &a.neighbors, neighbors.in(a.namespace))
+		due = r.appendDue(due, parts.Watchdog, &a.watchdogPorts, watchdogPorts.in(a.namespace))
+		due = r.appendDue(due, parts.LLDP, &a.neighbors, neighbors.in(a.namespace))
 	}
-	due = r.appendDue(due, partVersion, &r.metadata, metadata.in(""))
+	due = r.appendDue(due, parts.Version, &r.metadata, metadata.in(""))
 	commands := commandsOf(due)
-	if r.on(partVersion) && r.version.Due() {
+	if r.on(parts.Version) && r.version.Due() {
 		commands = append(commands, showVersion)
 	}
 	r.q.Ask(ctx, commands...)
@@ -166,15 +157,9 @@ func (r *reading) store(facts []dumpFact) {
 
 // report adds an outcome to the Result of a part, which several commands and ASICs share.
 func (r *reading) report(part string, took time.Duration, err error) {
-	if !r.on(part) {
-		return
+	if r.on(part) {
+		r.results.Note(part, took, err)
 	}
-	i := slices.IndexFunc(r.results, func(result collectors.Result) bool { return result.Name == part })
-	if i < 0 {
-		i, r.results = len(r.results), append(r.results, collectors.Result{Name: part})
-	}
-	r.results[i].Duration += took
-	r.results[i].Err = cmp.Or(r.results[i].Err, err)
 }
 
 // note reports the last refresh of a fact. One that was never reached has failed.

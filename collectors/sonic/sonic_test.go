@@ -15,6 +15,7 @@ import (
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/golden"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 	"github.com/roce-exporter/roce_exporter/parsers/sonic"
@@ -213,7 +214,7 @@ func TestFailures(t *testing.T) {
 		}
 		return nil
 	}
-	golden.Has(t, f.scrape(c, partBuffers), pauses)
+	golden.Has(t, f.scrape(c, parts.Buffers), pauses)
 
 	f.before = func(string) error { return fault.New(fault.Connect, "no route") }
 	var s metrics.Snapshot

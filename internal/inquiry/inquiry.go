@@ -89,20 +89,29 @@ func (q *Inquiry) Output(command string) (string, error) {
 	return "", err.WithCure("check the target's platform, and that its account may run this command")
 }
 
+// Parse returns the parsed answer to a command, or the zero value and why there is none.
+func Parse[T any](q *Inquiry, command string, parse func(string) (T, error)) (T, error) {
+	var zero T
+	text, err := q.Output(command)
+	if err != nil {
+		return zero, err
+	}
+	value, err := parse(text)
+	if err != nil {
+		return zero, fmt.Errorf("`%s`: %w", command, err)
+	}
+	return value, nil
+}
+
 // Refresh stores the parsed answer to a command in a slow fact. A command that
 // was not answered leaves the fact as it is, and so still due.
 func Refresh[T any](q *Inquiry, f *slow.Fact[T], command string, keep time.Duration, parse func(string) (T, error)) {
 	if !q.Answered(command) {
 		return
 	}
-	text, err := q.Output(command)
+	value, err := Parse(q, command, parse)
 	if err != nil {
 		f.Fail(err, q.Took(command), keep)
-		return
-	}
-	value, err := parse(text)
-	if err != nil {
-		f.Fail(fmt.Errorf("`%s`: %w", command, err), q.Took(command), keep)
 		return
 	}
 	f.Set(value, q.Took(command), keep)

@@ -165,7 +165,10 @@ func (c Config) trust() string {
 }
 
 // A System is the name and software version of a switch.
-type System struct{ Hostname, Version string }
+type System struct {
+	hostname string
+	Version  string
+}
 
 // ParseSystem reads `nv show system -o json`.
 func ParseSystem(text string) (System, error) {
@@ -194,5 +197,5 @@ func (sys System) LacksWatchdog() bool {
 
 // Add adds roce_device_info to s.
 func (sys System) Add(s *metrics.Snapshot) {
-	s.Add(metrics.DeviceInfo, metrics.Count(1), metrics.Labels{Platform: "cumulus", DeviceType: "switch", Hostname: sys.Hostname, Version: sys.Version})
+	s.Add(metrics.DeviceInfo, metrics.Count(1), metrics.Labels{Platform: "cumulus", DeviceType: "switch", Hostname: sys.hostname, Version: sys.Version})
 }

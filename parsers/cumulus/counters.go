@@ -8,38 +8,97 @@ import (
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
-// A Topic is a set of series that a port's counters can give. The two commands
-// for counters overlap, so a caller takes each topic from only one of them.
-type Topic uint16
+// A topic is a set of series that a port's counters can give. The two commands
+// for counters overlap, so each topic is taken from only one of them.
+type topic uint16
 
-// The topics.
 const (
-	Pause           Topic = 1 << iota // PFC frames and time
-	Sent                              // traffic and ECN marks of the egress queues
-	EgressDiscards                    // for lack of buffer
-	Received                          // traffic of the priority groups
-	IngressDiscards                   // for lack of buffer
-	Buffers                           // only in RoCE counters
-	Link                              // errors, discards for any cause; not in RoCE counters
-	OtherQueues                       // widens Sent, Received and Buffers to the lossy class
+	pause           topic = 1 << iota // PFC frames and time
+	sent                              // traffic and ECN marks of the egress queues
+	egressDiscards                    // for lack of buffer
+	received                          // traffic of the priority groups
+	ingressDiscards                   // for lack of buffer
+	buffers                           // only in RoCE counters
+	link                              // errors, discards for any cause; not in RoCE counters
+	otherQueues                       // widens sent, received and buffers to the lossy class
 
-	AllTopics = OtherQueues<<1 - 1
+	allTopics = otherQueues<<1 - 1
 )
 
-// ErrNoCounters means that a reply is JSON but holds no PFC counter.
-var ErrNoCounters = errors.New("the reply holds no PFC counters")
+var errNoCounters = errors.New("the reply holds no PFC counters")
+
+// Counters are the counters of one port, from one command.
+type Counters struct {
+	node switchjson.Node
+	fill func(*port, switchjson.Node, Config)
+	roce bool // from RoCECounters, not PortCounters
+}
+
+// A Choice says which series Counters give.
+type Choice struct {
+	// AllQueues asks for the traffic and buffers of lossy queues too.
+	AllQueues bool
+	NoBuffers bool
+	// Both says that the port's RoCECounters and PortCounters are both added. Each
+	// then leaves out what the other gives.
+	Both bool
+}
+
+// Add adds the chosen series to s. It keeps what it can, and its error describes the rest.
+func (c Counters) Add(s *metrics.Snapshot, iface string, config Config, choice Choice) error {
+	return c.add(s, iface, config, c.topics(choice))
+}
+
+// AddTrouble adds only the pauses and discards, and passes over what it cannot read.
+func (c Counters) AddTrouble(s *metrics.Snapshot, iface string, config Config) {
+	_ = c.add(s, iface, config, pause|ingressDiscards|egressDiscards) // Add reports the same errors
+}
+
+// topics divides the series between the two commands. The RoCE counters give all
+// that they can give in full, since one command may bring them for every port.
+func (c Counters) topics(choice Choice) topic {
+	all := allTopics
+	if !choice.AllQueues {
+		all &^= otherQueues
+	}
+	if choice.NoBuffers {
+		all &^= buffers
+	}
+	switch {
+	case !choice.Both:
+		return all
+	case choice.AllQueues && c.roce:
+		return all & (received | buffers | otherQueues)
+	case choice.AllQueues:
+		return all &^ received
+	case c.roce:
+		return all &^ egressDiscards
+	}
+	return egressDiscards | link
+}
+
+func (c Counters) add(s *metrics.Snapshot, iface string, config Config, topics topic) error {
+	if c.fill == nil {
+		return errNoCounters
+	}
+	// Sums go into a Snapshot of their own, so that a port given twice is not doubled.
+	p := port{name: iface, topics: topics, s: new(metrics.Snapshot)}
+	c.fill(&p, c.node, config)
+	s.Merge(p.s, nil)
+	return p.problems.Err()
+}
 
 // A field is one row of a table of NVUE's names.
 type field struct {
 	name   string
 	family metrics.Family
-	topic  Topic
+	topic  topic
 }
 
 // A port gathers the series of one port.
 type port struct {
 	name     string
-	topics   Topic
+	topics   topic
 	s        *metrics.Snapshot
 	problems switchjson.Problems
 }
@@ -56,7 +115,7 @@ func (p *port) value(n switchjson.Node, f field) metrics.Value {
 }
 
 func (p *port) wants(f field, class string) bool {
-	if class == metrics.ClassLossy && p.topics&OtherQueues == 0 &&
+	if class == metrics.ClassLossy && p.topics&otherQueues == 0 &&
 		f.family != metrics.NoBufferDiscards && f.family != metrics.ECNMarkedPackets {
 		return false
 	}
@@ -72,14 +131,6 @@ func (p *port) add(group switchjson.Node, fields []field, l metrics.Labels) {
 			p.s.Sum(f.family, p.value(n, f), l)
 		}
 	}
-}
-
-// read is add for a whole reply. A port that is given twice must not be summed.
-func read(name string, topics Topic, s *metrics.Snapshot, fill func(*port)) error {
-	p := port{name: name, topics: topics, s: new(metrics.Snapshot)}
-	fill(&p)
-	s.Merge(p.s, nil)
-	return p.problems.Err()
 }
 
 func isCount(n switchjson.Node) bool {

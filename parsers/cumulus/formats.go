@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/internal/switchjson"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
@@ -58,7 +59,7 @@ func Formats() []parsers.Format {
 }
 
 func isNV(in parsers.Input) bool {
-	return strings.Contains(strings.Join(strings.Fields(in.Command), " "), "nv show ")
+	return strings.Contains(scan.Squeeze(in.Command), "nv show ")
 }
 
 func isText(in parsers.Input) bool {
@@ -69,7 +70,7 @@ func isText(in parsers.Input) bool {
 }
 
 func (k kind) asked(in parsers.Input) bool {
-	return k.words != "" && isNV(in) && strings.Contains(strings.Join(strings.Fields(in.Command), " "), k.words)
+	return k.words != "" && isNV(in) && strings.Contains(scan.Squeeze(in.Command), k.words)
 }
 
 func (k kind) detect(in parsers.Input) bool {

@@ -14,21 +14,21 @@ import (
 // the topics in which those are more detailed.
 func parseRoCECounters(n switchjson.Node, in parsers.Input, s *metrics.Snapshot) error {
 	detailed := parsers.Once(in, readCounted).detailed
-	return parseCounters(n, in, s, roceCounters, func(port string) Topic {
+	return parseCounters(n, in, s, roceCounters, func(port string) topic {
 		if detailed[port] {
-			return AllTopics &^ (Pause | Sent | EgressDiscards)
+			return allTopics &^ (pause | sent | egressDiscards)
 		}
-		return AllTopics
+		return allTopics
 	})
 }
 
 func parsePortCounters(n switchjson.Node, in parsers.Input, s *metrics.Snapshot) error {
 	summed := parsers.Once(in, readCounted).summed
-	return parseCounters(n, in, s, portCounters, func(port string) Topic {
+	return parseCounters(n, in, s, portCounters, func(port string) topic {
 		if summed[port] {
-			return AllTopics &^ (Received | IngressDiscards)
+			return allTopics &^ (received | ingressDiscards)
 		}
-		return AllTopics
+		return allTopics
 	})
 }
 
@@ -75,7 +75,7 @@ func portsWith(in parsers.Input, key string, find finder) map[string]bool {
 	return ports
 }
 
-func parseCounters(n switchjson.Node, in parsers.Input, s *metrics.Snapshot, find finder, topics func(string) Topic) error {
+func parseCounters(n switchjson.Node, in parsers.Input, s *metrics.Snapshot, find finder, topics func(string) topic) error {
 	ports := byPort(n, portOf(in), find)
 	if len(ports) == 0 {
 		return errNothing
@@ -87,7 +87,7 @@ func parseCounters(n switchjson.Node, in parsers.Input, s *metrics.Snapshot, fin
 			problems.Add(errNoInterface)
 			continue
 		}
-		problems.Add(ports[name].Add(s, name, config, topics(name)))
+		problems.Add(ports[name].add(s, name, config, topics(name)))
 	}
 	return problems.Err()
 }

@@ -10,21 +10,21 @@ import (
 // The tables of `counters qos`, each by its index.
 var (
 	pfcStats = []field{
-		{"rx-pause-frames", metrics.PFCPauseReceivedFrames, Pause},
-		{"tx-pause-frames", metrics.PFCPauseSentFrames, Pause},
-		{"rx-pause-duration", metrics.PFCPauseReceivedSeconds, Pause},
-		{"tx-pause-duration", metrics.PFCPauseSentSeconds, Pause},
+		{"rx-pause-frames", metrics.PFCPauseReceivedFrames, pause},
+		{"tx-pause-frames", metrics.PFCPauseSentFrames, pause},
+		{"rx-pause-duration", metrics.PFCPauseReceivedSeconds, pause},
+		{"tx-pause-duration", metrics.PFCPauseSentSeconds, pause},
 	}
 	egressQueueStats = []field{
-		{"tx-frames", metrics.QueueSentPackets, Sent},
-		{"tx-bytes", metrics.QueueSentBytes, Sent},
-		{"ecn-marked-frames", metrics.ECNMarkedPackets, Sent},
-		{"tx-uc-buffer-discards", metrics.NoBufferDiscards, EgressDiscards},
+		{"tx-frames", metrics.QueueSentPackets, sent},
+		{"tx-bytes", metrics.QueueSentBytes, sent},
+		{"ecn-marked-frames", metrics.ECNMarkedPackets, sent},
+		{"tx-uc-buffer-discards", metrics.NoBufferDiscards, egressDiscards},
 	}
 	ingressBufferStats = []field{
-		{"rx-frames", metrics.QueueReceivedPackets, Received},
-		{"rx-buffer-discards", metrics.NoBufferDiscards, IngressDiscards},
-		{"rx-shared-buffer-discards", metrics.NoBufferDiscards, IngressDiscards},
+		{"rx-frames", metrics.QueueReceivedPackets, received},
+		{"rx-buffer-discards", metrics.NoBufferDiscards, ingressDiscards},
+		{"rx-shared-buffer-discards", metrics.NoBufferDiscards, ingressDiscards},
 	}
 )
 
@@ -35,19 +35,19 @@ var portTotals = []struct {
 	field
 	labels metrics.Labels
 }{
-	{nil, field{"in-drops", metrics.PortDiscards, Link}, metrics.Labels{Direction: metrics.Ingress}},
-	{nil, field{"out-drops", metrics.PortDiscards, Link}, metrics.Labels{Direction: metrics.Egress}},
-	{[]string{"eth", "errors", "FCS Errors"}, field{"receive", metrics.LinkErrors, Link}, metrics.Labels{Kind: "fcs"}},
-	{[]string{"eth", "errors", "Symbol Errors"}, field{"receive", metrics.LinkErrors, Link}, metrics.Labels{Kind: "symbol"}},
+	{nil, field{"in-drops", metrics.PortDiscards, link}, metrics.Labels{Direction: metrics.Ingress}},
+	{nil, field{"out-drops", metrics.PortDiscards, link}, metrics.Labels{Direction: metrics.Egress}},
+	{[]string{"eth", "errors", "FCS Errors"}, field{"receive", metrics.LinkErrors, link}, metrics.Labels{Kind: "fcs"}},
+	{[]string{"eth", "errors", "Symbol Errors"}, field{"receive", metrics.LinkErrors, link}, metrics.Labels{Kind: "symbol"}},
 }
 
 // The rows of port-stats, which has two spellings.
 var (
 	pauseFrames = []field{
-		{"receive", metrics.PortPauseReceivedFrames, Link},
-		{"transmit", metrics.PortPauseSentFrames, Link},
+		{"receive", metrics.PortPauseReceivedFrames, link},
+		{"transmit", metrics.PortPauseSentFrames, link},
 	}
-	portECN = []field{{"transmit", metrics.ECNMarkedPackets, Sent}}
+	portECN = []field{{"transmit", metrics.ECNMarkedPackets, sent}}
 )
 
 // PortCounters reads `nv show interface PORT counters -o json`, or its part
@@ -65,9 +65,9 @@ func portCounters(n switchjson.Node) (Counters, error) {
 	if !slices.ContainsFunc(stats.Keys(), func(key string) bool {
 		return isCount(stats.At(key, "rx-pause-frames")) || isCount(stats.At(key, "tx-pause-frames"))
 	}) {
-		return Counters{}, ErrNoCounters
+		return Counters{}, errNoCounters
 	}
-	return Counters{n, fillPort}, nil
+	return Counters{node: n, fill: fillPort}, nil
 }
 
 func fillPort(p *port, n switchjson.Node, config Config) {

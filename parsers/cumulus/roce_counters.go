@@ -12,66 +12,51 @@ var roceGroups = []struct {
 	fields           []field
 }{
 	{"rx-stats", "rx-pfc-stats", "", "", []field{
-		{"pause-packets", metrics.PFCPauseReceivedFrames, Pause},
-		{"pause-duration", metrics.PFCPauseReceivedSeconds, Pause},
+		{"pause-packets", metrics.PFCPauseReceivedFrames, pause},
+		{"pause-duration", metrics.PFCPauseReceivedSeconds, pause},
 	}},
 	{"tx-stats", "tx-pfc-stats", "", "", []field{
-		{"pause-packets", metrics.PFCPauseSentFrames, Pause},
-		{"pause-duration", metrics.PFCPauseSentSeconds, Pause},
+		{"pause-packets", metrics.PFCPauseSentFrames, pause},
+		{"pause-duration", metrics.PFCPauseSentSeconds, pause},
 	}},
 	{"tx-stats", "tx-ecn-stats", "", "", []field{
-		{"ecn-marked-packets", metrics.ECNMarkedPackets, Sent},
+		{"ecn-marked-packets", metrics.ECNMarkedPackets, sent},
 	}},
 	{"rx-stats", "rx-roce-stats", metrics.Ingress, metrics.ClassRoCE, []field{
-		{"roce-packets", metrics.QueueReceivedPackets, Received},
-		{"roce-bytes", metrics.QueueReceivedBytes, Received},
-		{"no-buffer-discard", metrics.NoBufferDiscards, IngressDiscards},
+		{"roce-packets", metrics.QueueReceivedPackets, received},
+		{"roce-bytes", metrics.QueueReceivedBytes, received},
+		{"no-buffer-discard", metrics.NoBufferDiscards, ingressDiscards},
 	}},
 	{"rx-stats", "rx-non-roce-stats", metrics.Ingress, metrics.ClassLossy, []field{
-		{"non-roce-packets", metrics.QueueReceivedPackets, Received},
-		{"non-roce-bytes", metrics.QueueReceivedBytes, Received},
-		{"no-buffer-discard", metrics.NoBufferDiscards, IngressDiscards},
+		{"non-roce-packets", metrics.QueueReceivedPackets, received},
+		{"non-roce-bytes", metrics.QueueReceivedBytes, received},
+		{"no-buffer-discard", metrics.NoBufferDiscards, ingressDiscards},
 	}},
 	{"tx-stats", "tx-roce-stats", metrics.Egress, metrics.ClassRoCE, []field{
-		{"roce-packets", metrics.QueueSentPackets, Sent},
-		{"roce-bytes", metrics.QueueSentBytes, Sent},
-		{"unicast-no-buffer-discard", metrics.NoBufferDiscards, EgressDiscards},
+		{"roce-packets", metrics.QueueSentPackets, sent},
+		{"roce-bytes", metrics.QueueSentBytes, sent},
+		{"unicast-no-buffer-discard", metrics.NoBufferDiscards, egressDiscards},
 	}},
 	{"tx-stats", "tx-cnp-stats", metrics.Egress, metrics.ClassCNP, []field{
-		{"cnp-packets", metrics.QueueSentPackets, Sent},
-		{"cnp-bytes", metrics.QueueSentBytes, Sent},
-		{"unicast-no-buffer-discard", metrics.NoBufferDiscards, EgressDiscards},
+		{"cnp-packets", metrics.QueueSentPackets, sent},
+		{"cnp-bytes", metrics.QueueSentBytes, sent},
+		{"unicast-no-buffer-discard", metrics.NoBufferDiscards, egressDiscards},
 	}},
 }
 
 // The gauges of each group that has a class.
 var (
 	poolUsage = []field{
-		{"buffer-usage", metrics.BufferUsageBytes, Buffers},
-		{"buffer-max-usage", metrics.BufferMaxUsageBytes, Buffers},
+		{"buffer-usage", metrics.BufferUsageBytes, buffers},
+		{"buffer-max-usage", metrics.BufferMaxUsageBytes, buffers},
 	}
 	queueUsage = []field{
-		{"pg-usage", metrics.BufferUsageBytes, Buffers},
-		{"pg-max-usage", metrics.BufferMaxUsageBytes, Buffers},
-		{"tc-usage", metrics.BufferUsageBytes, Buffers},
-		{"tc-max-usage", metrics.BufferMaxUsageBytes, Buffers},
+		{"pg-usage", metrics.BufferUsageBytes, buffers},
+		{"pg-max-usage", metrics.BufferMaxUsageBytes, buffers},
+		{"tc-usage", metrics.BufferUsageBytes, buffers},
+		{"tc-max-usage", metrics.BufferMaxUsageBytes, buffers},
 	}
 )
-
-// Counters are the counters of one port, from one command.
-type Counters struct {
-	node switchjson.Node
-	fill func(*port, switchjson.Node, Config)
-}
-
-// Add adds the series of the given topics to s. It keeps what it can, and its
-// error describes the rest.
-func (c Counters) Add(s *metrics.Snapshot, iface string, config Config, topics Topic) error {
-	if c.fill == nil {
-		return ErrNoCounters
-	}
-	return read(iface, topics, s, func(p *port) { c.fill(p, c.node, config) })
-}
 
 // RoCECounters reads `nv show interface PORT qos roce counters -o json`.
 func RoCECounters(text string) (Counters, error) {
@@ -96,7 +81,7 @@ func AllRoCECounters(text string) (map[string]Counters, error) {
 		}
 	}
 	if len(ports) == 0 {
-		return nil, ErrNoCounters
+		return nil, errNoCounters
 	}
 	return ports, nil
 }
@@ -104,9 +89,9 @@ func AllRoCECounters(text string) (map[string]Counters, error) {
 func roceCounters(n switchjson.Node) (Counters, error) {
 	n = n.At("qos", "roce", "counters").Or(n)
 	if !isCount(n.At("rx-stats", "rx-pfc-stats", "pause-packets")) && !isCount(n.At("tx-stats", "tx-pfc-stats", "pause-packets")) {
-		return Counters{}, ErrNoCounters
+		return Counters{}, errNoCounters
 	}
-	return Counters{n, fillRoCE}, nil
+	return Counters{node: n, fill: fillRoCE, roce: true}, nil
 }
 
 func fillRoCE(p *port, n switchjson.Node, config Config) {

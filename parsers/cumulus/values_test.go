@@ -12,7 +12,7 @@ import (
 
 func TestRoCECounters(t *testing.T) {
 	for _, name := range []string{"roce_counters.assumed", "all_roce_counters.assumed"} {
-		golden.Has(t, mustParse(t, fixture(t, name)),
+		golden.Has(t, platform.MustParse(t, platform.Fixture(t, name)),
 			`roce_pfc_pause_received_frames_total{interface="swp1",priority="3"} 111`,
 			`roce_pfc_pause_received_seconds_total{interface="swp1",priority="3"} 0.000112`,
 			`roce_pfc_pause_sent_frames_total{interface="swp1",priority="3"} 141`,
@@ -38,9 +38,9 @@ func TestRoCECounters(t *testing.T) {
 func TestCapture(t *testing.T) {
 	var all []parsers.Section
 	for _, name := range []string{"all_roce_counters.assumed", "counters", "watchdog.assumed", "roce", "interfaces", "system"} {
-		all = append(all, fixture(t, name))
+		all = append(all, platform.Fixture(t, name))
 	}
-	s := mustParse(t, all...)
+	s := platform.MustParse(t, all...)
 	golden.Has(t, s,
 		`roce_pfc_pause_received_frames_total{interface="swp1",priority="4"} 1041`,
 		`roce_pfc_pause_sent_frames_total{interface="swp1",priority="7"} 1072`,
@@ -81,7 +81,7 @@ func TestCapture(t *testing.T) {
 }
 
 func TestOldRelease(t *testing.T) {
-	golden.Has(t, mustParse(t, fixture(t, "qos_counters_5.4.assumed")),
+	golden.Has(t, platform.MustParse(t, platform.Fixture(t, "qos_counters_5.4.assumed")),
 		`roce_ecn_marked_packets_total{interface="swp1"} 4001`,
 		`roce_no_buffer_discards_total{class="roce",direction="ingress",interface="swp1",queue="pg1"} 6025`, // 3012 + 3013
 	)
@@ -109,7 +109,7 @@ func TestOddInput(t *testing.T) {
 		{"unsafe name", "", `{"swp1;id":{"type":"swp","link":{}}}`, "", "roce_", "nothing"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			check(t, parsers.Section{Command: tt.command, Text: tt.text}, tt.has, tt.lacks, tt.err)
+			platform.Check(t, parsers.Section{Command: tt.command, Text: tt.text}, tt.has, tt.lacks, tt.err)
 		})
 	}
 }
@@ -117,7 +117,7 @@ func TestOddInput(t *testing.T) {
 func TestLossyModeFindsItsPriorities(t *testing.T) {
 	profile := parsers.Section{Command: "nv show qos roce -o json", Text: `{"mode":"lossy-multi-tc","enable":"on","pfc":{"pfc-priority":"-"},
 		"pool-map":{"1":{"name":"roce-reserved-ingress","switch-priorities":"1-3"}}}`}
-	golden.Has(t, mustParse(t, profile, fixture(t, "interfaces"), fixture(t, "counters"), fixture(t, "all_roce_counters.assumed")),
+	golden.Has(t, platform.MustParse(t, profile, platform.Fixture(t, "interfaces"), platform.Fixture(t, "counters"), platform.Fixture(t, "all_roce_counters.assumed")),
 		`roce_pfc_enabled{interface="swp1",priority="3"} 0`,
 		`roce_queue_sent_packets_total{class="roce",interface="swp1",queue="tc1"} 2011`,
 		`roce_pfc_pause_sent_frames_total{interface="swp2s1",priority="all"} 241`,
@@ -127,14 +127,14 @@ func TestLossyModeFindsItsPriorities(t *testing.T) {
 func TestSamples(t *testing.T) {
 	for _, path := range golden.Glob(t, golden.Samples(t, "cumulus/nv_*.txt")) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			check(t, parsers.Section{Text: golden.Read(t, path)}, "", "roce_", "-o json")
+			platform.Check(t, parsers.Section{Text: golden.Read(t, path)}, "", "roce_", "-o json")
 		})
 	}
 	sample := func(name string) string { return golden.Read(t, golden.Samples(t, "cumulus/"+name)) }
-	golden.Has(t, mustParse(t,
+	golden.Has(t, platform.MustParse(t,
 		parsers.Section{Command: "nv show interface swp63s0 counters -o json", Text: sample("rest_interface_counters.sn5610-5.18.3.json")},
 		parsers.Section{Text: sample("rest_qos_roce.sn2201-5.18.3.json")},
-		fixture(t, "interfaces"),
+		platform.Fixture(t, "interfaces"),
 	),
 		`roce_queue_sent_bytes_total{class="lossy",interface="swp63s0",queue="tc7"} 927558`,
 		`roce_queue_received_packets_total{class="lossy",interface="swp63s0",queue="pg0"} 9860`,

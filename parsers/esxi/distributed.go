@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
@@ -75,7 +76,7 @@ func ParsePortPolicies(text string) (PortPolicies, error) {
 	var at portKey
 	var inTeaming bool
 	for line := range lines(text) {
-		line = strings.Clone(squeeze(line)) // the reply can run to megabytes, and must not be kept
+		line = strings.Clone(scan.Squeeze(line)) // the reply can run to megabytes, and must not be kept
 		key, value, _ := strings.Cut(line, " = ")
 		switch {
 		case strings.HasPrefix(line, "switch "):

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
@@ -52,7 +53,7 @@ func Formats() []parsers.Format {
 }
 
 func mentions(command string, phrases []string) bool {
-	command = squeeze(command)
+	command = scan.Squeeze(command)
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(command, phrase) })
 }
 
@@ -242,7 +243,7 @@ func readLog(in parsers.Input) *Log {
 		}
 		here := make(map[string]int)
 		for line := range lines(section.Text) {
-			line = squeeze(line)
+			line = scan.Squeeze(line)
 			if here[line]++; here[line] > counted[line] {
 				counted[line]++
 				log.Count(line, time.Time{})

@@ -15,11 +15,10 @@ import (
 	"github.com/roce-exporter/roce_exporter/internal/nic"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
+	"github.com/roce-exporter/roce_exporter/parsers/internal/formattest"
 )
 
 const prompt = "[root@esx1:~] "
-
-var errUnclaimed = errors.New("no format claims the text")
 
 func cutAtPrompts(text string) (sections []parsers.Section) {
 	for i, part := range strings.Split(text, prompt) {
@@ -37,21 +36,7 @@ func cutAtPrompts(text string) (sections []parsers.Section) {
 // paste parses a text as the parse command does, with the flags in in.
 func paste(text string, in parsers.Input) (*metrics.Snapshot, error) {
 	in.All, in.Memo = cutAtPrompts(text), new(parsers.Memo)
-	s := new(metrics.Snapshot)
-	var errs []error
-	for _, in.Section = range in.All {
-		claimed := false
-		for _, f := range Formats() {
-			if f.Detect(in) {
-				claimed = true
-				errs = append(errs, f.Parse(in, s))
-			}
-		}
-		if !claimed {
-			errs = append(errs, errUnclaimed)
-		}
-	}
-	return s, errors.Join(errs...)
+	return formattest.Platform{Name: "esxi", Formats: Formats()}.Parse(in)
 }
 
 func mustPaste(t *testing.T, text string, in parsers.Input) *metrics.Snapshot {
@@ -258,7 +243,7 @@ func TestOtherPlatformsAreNotClaimed(t *testing.T) {
 		}
 	}
 	for _, text := range texts {
-		if s, err := paste(text, parsers.Input{}); s.Len() != 0 || !errors.Is(err, errUnclaimed) {
+		if s, err := paste(text, parsers.Input{}); s.Len() != 0 || !errors.Is(err, formattest.ErrUnclaimed) {
 			t.Errorf("claimed %s: %v", excerpt(text), err)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
@@ -53,7 +54,7 @@ func NICs(text string) ([]NIC, error) {
 			bad.add(fmt.Errorf("cannot read the NIC in %s", excerpt(line)))
 			continue
 		}
-		n := NIC{Name: m[1], Driver: m[2], up: m[3] == "Up", speed: positive(m[4]), mtu: positive(m[6]), description: squeeze(m[7])}
+		n := NIC{Name: m[1], Driver: m[2], up: m[3] == "Up", speed: positive(m[4]), mtu: positive(m[6]), description: scan.Squeeze(m[7])}
 		if mac, err := net.ParseMAC(m[5]); err == nil {
 			n.mac = mac.String()
 		}
@@ -76,7 +77,8 @@ func (n NIC) Add(s *metrics.Snapshot) {
 
 // An RDMADevice is a row of `esxcli rdma device list`. Uplink may be empty.
 type RDMADevice struct {
-	Name, Driver, Uplink string
+	Name, Uplink string
+	driver       string
 
 	up, mtu metrics.Value
 }
@@ -102,7 +104,7 @@ func RDMADevices(text string) ([]RDMADevice, error) {
 			}
 			continue
 		}
-		d := RDMADevice{Name: m[1], Driver: m[2], up: portUp(m[3]), mtu: positive(m[4])}
+		d := RDMADevice{Name: m[1], driver: m[2], up: portUp(m[3]), mtu: positive(m[4])}
 		if i := slices.IndexFunc(words, uplinkName.MatchString); i >= 0 {
 			d.Uplink = words[i]
 		}
@@ -126,7 +128,7 @@ func portUp(state string) metrics.Value {
 
 // ESXi shows each port as a device of its own.
 func (d RDMADevice) labels() metrics.Labels {
-	return metrics.Labels{RDMADevice: d.Name, Port: "1", Interface: d.Uplink, Driver: d.Driver}
+	return metrics.Labels{RDMADevice: d.Name, Port: "1", Interface: d.Uplink, Driver: d.driver}
 }
 
 // Add adds the state of the port.
@@ -168,7 +170,7 @@ func Version(text string) (string, error) {
 	for label, value := range fields(text) {
 		switch {
 		case label == "Product":
-			isESXi = strings.HasPrefix(squeeze(value), "VMware ESX")
+			isESXi = strings.HasPrefix(scan.Squeeze(value), "VMware ESX")
 		case label == "Version" && isESXi:
 			version = value
 		case label == "Build" && version != "":

@@ -8,6 +8,7 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/internal/golden"
 	"github.com/roce-exporter/roce_exporter/parsers"
+	"github.com/roce-exporter/roce_exporter/parsers/internal/formattest"
 )
 
 func TestSamples(t *testing.T) {
@@ -41,7 +42,7 @@ func TestSamples(t *testing.T) {
 			w, inScope := want[name]
 			switch {
 			case filepath.Base(filepath.Dir(path)) != "esxi":
-				if _, err := paste(text, parsers.Input{Interface: "eth0"}); !errors.Is(err, errUnclaimed) {
+				if _, err := paste(text, parsers.Input{Interface: "eth0"}); !errors.Is(err, formattest.ErrUnclaimed) {
 					t.Errorf("another platform's output was claimed: %v", err)
 				}
 			case strings.Contains(name, "_error."):
@@ -49,7 +50,7 @@ func TestSamples(t *testing.T) {
 					t.Error("an error message was taken for output")
 				}
 			case !inScope:
-				if !errors.Is(err, errUnclaimed) {
+				if !errors.Is(err, formattest.ErrUnclaimed) {
 					t.Errorf("claimed, with %d series and %v", s.Len(), err)
 				}
 			case err != nil || s.Len() != w.series:

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
@@ -86,7 +87,7 @@ func Switches(text string) ([]Switch, error) {
 			switches = append(switches, Switch{Name: name})
 			sw = &switches[len(switches)-1]
 			if label == "VDS ID" {
-				sw.id = squeeze(value)
+				sw.id = scan.Squeeze(value)
 			}
 		case sw == nil:
 		case label == "Uplinks":

@@ -8,9 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"strconv"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
@@ -31,20 +31,18 @@ func fields(text string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for line := range lines(text) {
 			label, value, ok := strings.Cut(line, ":")
-			if ok && !yield(squeeze(label), strings.TrimSpace(value)) {
+			if ok && !yield(scan.Squeeze(label), strings.TrimSpace(value)) {
 				return
 			}
 		}
 	}
 }
 
-func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
-
 // hasLine reports whether a line starts with the words, however wide their gaps.
 func hasLine(text, words string) bool {
 	first, _, _ := strings.Cut(words, " ")
 	for line := range lines(text) {
-		if strings.HasPrefix(line, first) && strings.HasPrefix(squeeze(line), words) {
+		if strings.HasPrefix(line, first) && strings.HasPrefix(scan.Squeeze(line), words) {
 			return true
 		}
 	}
@@ -54,13 +52,7 @@ func hasLine(text, words string) bool {
 func blank(text string) bool { return strings.TrimSpace(text) == "" }
 
 // count is absent unless the text is an unsigned decimal number of 64 bits.
-func count(text string) metrics.Value {
-	n, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
-		return metrics.Value{}
-	}
-	return metrics.Count(n)
-}
+func count(text string) metrics.Value { return metrics.Count(scan.Number(text)) }
 
 // positive is count for a speed or an MTU, where 0 stands for unknown.
 func positive(text string) metrics.Value {

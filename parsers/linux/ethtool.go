@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/roce-exporter/roce_exporter/internal/nic"
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
@@ -45,7 +46,7 @@ func (n NIC) Add(s *metrics.Snapshot) (known, pfc bool) {
 		known = table.Add(&own, n.Interface, n.Settings.classes(n.Classes), stats) > 0
 	}
 	if !has(&own, metrics.LinkDownEvents) && !countsFlaps(table) {
-		own.Add(metrics.LinkDownEvents, metrics.Count(Number(n.CarrierLosses)), metrics.Labels{Interface: n.Interface})
+		own.Add(metrics.LinkDownEvents, metrics.Count(scan.Number(n.CarrierLosses)), metrics.Labels{Interface: n.Interface})
 	}
 	if n.LosslessOnly {
 		dropLossy(&own)
@@ -98,7 +99,7 @@ func ReadEthtool(text string) []Counter {
 	var counters []Counter
 	for line := range strings.Lines(text) {
 		if name, value, ok := pair(line); ok && value != "" {
-			counters = append(counters, Counter{name, Number(value)})
+			counters = append(counters, Counter{name, scan.Number(value)})
 		}
 	}
 	return counters
@@ -118,7 +119,7 @@ func blocks(text string) []block {
 	all := []block{{}}
 	start, end, previous := 0, 0, ""
 	for line := range strings.Lines(text) {
-		if strings.Contains(line, "statistics:") && squeeze(line) == statisticsHeading {
+		if strings.Contains(line, "statistics:") && scan.Squeeze(line) == statisticsHeading {
 			all[len(all)-1].text, start = text[start:end], end
 			all = append(all, block{})
 			if m := title.FindStringSubmatch(previous); m != nil {

@@ -6,11 +6,10 @@ package linux
 import (
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
-	"strconv"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
@@ -34,19 +33,7 @@ func Formats() []parsers.Format {
 // A Counter is a number under the driver's own name.
 type Counter struct {
 	Name  string
-	Value uint64
-}
-
-// Unreadable is the Value of a Counter that exists but gave no number.
-const Unreadable uint64 = math.MaxUint64
-
-// Number reads a counter's text. All but a decimal number is Unreadable.
-func Number(text string) uint64 {
-	n, err := strconv.ParseUint(strings.TrimSpace(text), 10, 64)
-	if err != nil {
-		return Unreadable
-	}
-	return n
+	Value uint64 // math.MaxUint64 if the counter exists but gave no number
 }
 
 var errNoInterface = errors.New("neither the output nor its command names the interface; pass --interface")
@@ -72,9 +59,6 @@ func pair(line string) (key, value string, ok bool) {
 	return strings.TrimSpace(line[:i]), strings.TrimSpace(line[i+1:]), true
 }
 
-// squeeze returns a line without indentation and with single blanks.
-func squeeze(line string) string { return strings.Join(strings.Fields(line), " ") }
-
 // A Host is what uname says.
 type Host struct {
 	Name, Kernel string
@@ -86,7 +70,7 @@ type Host struct {
 func ReadUname(text string) (Host, error) {
 	words := strings.Fields(text)
 	if len(words) < 3 || words[0] != "Linux" {
-		return Host{}, fmt.Errorf("uname does not name a Linux system: %.60q", squeeze(text))
+		return Host{}, fmt.Errorf("uname does not name a Linux system: %.60q", scan.Squeeze(text))
 	}
 	return Host{Name: words[1], Kernel: words[2]}, nil
 }

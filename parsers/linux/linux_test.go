@@ -1,7 +1,6 @@
 package linux
 
 import (
-	"errors"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,13 +9,13 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/internal/golden"
 	"github.com/roce-exporter/roce_exporter/internal/nic"
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
+	"github.com/roce-exporter/roce_exporter/parsers/internal/formattest"
 )
 
 const prompt = "ops@node1:~$ "
-
-var errUnknown = errors.New("no format claims the text")
 
 // parse reads a text as the parse command does.
 func parse(text string, in parsers.Input) (*metrics.Snapshot, error) {
@@ -28,20 +27,7 @@ func parse(text string, in parsers.Input) (*metrics.Snapshot, error) {
 			in.All = append(in.All, parsers.Section{Text: part})
 		}
 	}
-	var s metrics.Snapshot
-	var errs []error
-	for _, in.Section = range in.All {
-		claimed := false
-		for _, f := range Formats() {
-			if f.Detect(in) {
-				claimed, errs = true, append(errs, f.Parse(in, &s))
-			}
-		}
-		if !claimed {
-			errs = append(errs, errUnknown)
-		}
-	}
-	return &s, errors.Join(errs...)
+	return formattest.Platform{Name: "linux", Formats: Formats()}.Parse(in)
 }
 
 func mustParse(t *testing.T, text string, in parsers.Input) *metrics.Snapshot {
@@ -62,7 +48,7 @@ func TestGolden(t *testing.T) {
 
 			var collapsed, indented strings.Builder
 			for line := range strings.Lines(text) {
-				collapsed.WriteString(squeeze(line) + "\n")
+				collapsed.WriteString(scan.Squeeze(line) + "\n")
 				indented.WriteString(line + "\n    ")
 			}
 			for _, mangled := range []string{collapsed.String(), indented.String(), strings.TrimSpace(text)} {
@@ -175,7 +161,7 @@ func TestErrors(t *testing.T) {
 		{"tx_pause_duration_prio_3: 1\n", parsers.Input{Interface: "e"}, "pass --driver"},
 		{"rx_prio3_pause: 1\n", parsers.Input{Interface: "e", Driver: "bnxt_en"}, "no PFC or other known counter of the driver bnxt_en"},
 		{"link r/1 unheard_of 1\n", parsers.Input{}, "no known RDMA counter"},
-		{"txPauseCtrlPhy: 6\n", parsers.Input{Interface: "e"}, errUnknown.Error()},
+		{"txPauseCtrlPhy: 6\n", parsers.Input{Interface: "e"}, formattest.ErrUnclaimed.Error()},
 	} {
 		if _, err := parse(tt.text, tt.in); err == nil || !strings.Contains(err.Error(), tt.want) {
 			t.Errorf("%q: got %v, want %q", tt.text, err, tt.want)

@@ -36,7 +36,7 @@ func readPaste(in parsers.Input) paste {
 		if own := (parsers.Input{Section: section}); (detectDCB(own) || detectMlnxQoS(own)) && !mixesPorts(section.Text) {
 			c := p.settings[iface]
 			c.read(section)
-			c.Pause = nil // its heading names its own interface
+			c.pause = nil // its heading names its own interface
 			p.settings[iface] = c
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
@@ -34,7 +35,7 @@ func ReadStatistic(text string) []RDMAPort {
 		}
 		port := &ports[len(ports)-1]
 		for i := 0; i+1 < len(words); i++ {
-			if n := Number(words[i+1]); n != Unreadable && counterName.MatchString(words[i]) {
+			if n := scan.Number(words[i+1]); n != scan.Unreadable && counterName.MatchString(words[i]) {
 				port.Counters = append(port.Counters, Counter{words[i], n})
 			}
 		}
@@ -63,12 +64,12 @@ func readStatisticJSON(text string) (ports []RDMAPort) {
 		}
 		text = text[decoder.InputOffset():]
 		p := RDMAPort{Port: string(fields["port"])}
-		if json.Unmarshal(fields["ifname"], &p.Device) != nil || Number(p.Port) == Unreadable || fields["cntn"] != nil {
+		if json.Unmarshal(fields["ifname"], &p.Device) != nil || scan.Number(p.Port) == scan.Unreadable || fields["cntn"] != nil {
 			continue
 		}
 		for name, value := range fields {
 			if name != "ifname" && name != "port" {
-				p.Counters = append(p.Counters, Counter{name, Number(string(value))})
+				p.Counters = append(p.Counters, Counter{name, scan.Number(string(value))})
 			}
 		}
 		ports = append(ports, p)
@@ -107,7 +108,7 @@ var resourceLine = regexp.MustCompile(`(?m)^\s*(?:\d+: +)?` + namePattern + `: +
 func ReadQueuePairs(text, device string) (QueuePairs, error) {
 	for _, m := range resourceLine.FindAllStringSubmatch(text, -1) {
 		if m[1] == device {
-			return QueuePairs{Total: Number(m[2])}, nil
+			return QueuePairs{Total: scan.Number(m[2])}, nil
 		}
 	}
 	return QueuePairs{}, fmt.Errorf("`rdma resource show` gave no count of queue pairs for %s", device)
@@ -120,7 +121,7 @@ func detectResource(in parsers.Input) bool {
 func parseResource(in parsers.Input, s *metrics.Snapshot) error {
 	lines := resourceLine.FindAllStringSubmatch(in.Text, -1)
 	for _, m := range lines {
-		QueuePairs{Total: Number(m[2])}.Add(s, m[1])
+		QueuePairs{Total: scan.Number(m[2])}.Add(s, m[1])
 	}
 	if len(lines) == 0 {
 		return errors.New("no count of queue pairs found")
@@ -155,7 +156,7 @@ func parseShowCounters(in parsers.Input, s *metrics.Snapshot) error {
 			}
 			current = index[m[1]]
 		} else if name, value, ok := pair(line); ok && current >= 0 {
-			ports[current].Counters = append(ports[current].Counters, Counter{name, Number(value)})
+			ports[current].Counters = append(ports[current].Counters, Counter{name, scan.Number(value)})
 		}
 	}
 	return addPorts(in, s, ports)

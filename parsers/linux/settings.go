@@ -2,11 +2,13 @@ package linux
 
 import (
 	"errors"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
@@ -16,34 +18,59 @@ const priorities = 8
 // Settings are the flow control and QoS settings of one interface. What the
 // host did not tell is empty.
 type Settings struct {
-	// PFC and TrafficClass are keyed by priority.
-	PFC          map[int]bool
-	TrafficClass map[int]int
-	// Bandwidth is the percentage of each traffic class that ETS schedules.
-	Bandwidth map[int]int
-	// IEEE and CEE are the DCBX versions in use.
-	IEEE, CEE bool
-	// AppsKnown says that the APP table was read, and DSCP that it maps DSCP values.
-	AppsKnown, DSCP bool
-	// PCP says that the port is known to trust the VLAN header.
-	PCP   bool
-	Pause *Pause
+	pfc          map[int]bool // by priority
+	trafficClass map[int]int  // by priority
+	// bandwidth is the percentage of each traffic class that ETS schedules.
+	bandwidth map[int]int
+	// ieee and cee are the DCBX versions in use.
+	ieee, cee bool
+	// appsKnown says that the APP table was read, and dscp that it maps DSCP values.
+	appsKnown, dscp bool
+	// pcp says that the port is known to trust the VLAN header.
+	pcp   bool
+	pause *globalPause
 }
 
-// Pause says whether a port obeys and sends 802.3x pause frames.
-type Pause struct{ Receive, Send bool }
+type globalPause struct{ receive, send bool }
+
+// SetPause says whether the port obeys and sends 802.3x pause frames.
+func (c *Settings) SetPause(receive, send bool) { c.pause = &globalPause{receive, send} }
+
+// SetDCB gives the DCBX versions in use, and PFC by priority. pfc may be nil.
+func (c *Settings) SetDCB(ieee, cee bool, pfc []bool) {
+	c.ieee, c.cee, c.pfc = ieee, cee, maps.Collect(slices.All(pfc))
+}
+
+// SetETS gives the traffic class of each priority and, for each traffic class,
+// whether ETS schedules it and with what percentage.
+func (c *Settings) SetETS(trafficClass [8]uint8, scheduled [8]bool, percent [8]uint8) {
+	c.trafficClass, c.bandwidth = map[int]int{}, map[int]int{}
+	for n, tc := range trafficClass {
+		c.trafficClass[n] = int(tc)
+		if scheduled[n] {
+			c.bandwidth[n] = int(percent[n])
+		}
+	}
+}
+
+// NoteApps says that the APP table was read, and whether a DSCP entry was seen
+// in it. One that Read has found stays.
+func (c *Settings) NoteApps(dscp bool) { c.appsKnown, c.dscp = true, c.dscp || dscp }
+
+// PFCOn reports whether some priority is known to have PFC.
+func (c Settings) PFCOn() bool { return slices.Contains(slices.Collect(maps.Values(c.pfc)), true) }
 
 // Add adds the settings of an interface.
 func (c Settings) Add(s *metrics.Snapshot, iface, driver string) {
 	for n := range priorities {
 		l := metrics.Labels{Interface: iface, Priority: strconv.Itoa(n), TrafficClass: strconv.Itoa(n)}
-		if on, ok := c.PFC[n]; ok {
+		if on, ok := c.pfc[n]; ok {
 			s.Add(metrics.PFCEnabled, metrics.Bool(on), l)
 		}
-		if tc, ok := c.TrafficClass[n]; ok {
+		if tc, ok := c.trafficClass[n]; ok {
 			s.Add(metrics.PriorityTrafficClass, metrics.Float(float64(tc)), l)
 		}
-		if percent, ok := c.Bandwidth[n]; ok {
+		if percent, ok := c.bandwidth[n]; ok {
 			s.Add(metrics.ETSBandwidthRatio, metrics.Float(float64(percent)/100), l)
 		}
 	}
@@ -51,17 +78,17 @@ func (c Settings) Add(s *metrics.Snapshot, iface, driver string) {
 	if l.Mode != "" || l.Trust != "" {
 		s.Add(metrics.DCBInfo, metrics.Count(1), l)
 	}
-	if c.Pause != nil {
-		s.Add(metrics.GlobalPauseReceiveEnabled, metrics.Bool(c.Pause.Receive), l)
-		s.Add(metrics.GlobalPauseSendEnabled, metrics.Bool(c.Pause.Send), l)
+	if c.pause != nil {
+		s.Add(metrics.GlobalPauseReceiveEnabled, metrics.Bool(c.pause.receive), l)
+		s.Add(metrics.GlobalPauseSendEnabled, metrics.Bool(c.pause.send), l)
 	}
 }
 
 func (c Settings) mode() string {
 	switch {
-	case c.IEEE:
+	case c.ieee:
 		return "ieee"
-	case c.CEE:
+	case c.cee:
 		return "cee"
 	}
 	return ""
@@ -71,9 +98,9 @@ func (c Settings) mode() string {
 // Others can be set by vendor tools that leave the table empty.
 func (c Settings) trust(driver string) string {
 	switch {
-	case c.DSCP:
+	case c.dscp:
 		return "dscp"
-	case c.PCP, c.AppsKnown && (driver == "mlx5_core" || strings.HasPrefix(driver, "mlxsw")):
+	case c.pcp, c.appsKnown && (driver == "mlx5_core" || strings.HasPrefix(driver, "mlxsw")):
 		return "pcp"
 	}
 	return ""
@@ -86,7 +113,7 @@ func (c Settings) classes(fallback metrics.Classes) metrics.Classes {
 	}
 	var lossless []int
 	for p := range priorities {
-		if c.PFC[p] {
+		if c.pfc[p] {
 			lossless = append(lossless, p)
 		}
 	}
@@ -101,7 +128,7 @@ func (c Settings) classes(fallback metrics.Classes) metrics.Classes {
 
 func (c Settings) trafficClasses() (of [priorities]int, ok bool) {
 	for p := range of {
-		if of[p], ok = c.TrafficClass[p]; !ok {
+		if of[p], ok = c.trafficClass[p]; !ok {
 			break
 		}
 	}
@@ -117,7 +144,7 @@ func set[V any](m *map[int]V, key int, value V) {
 
 // upTo reads a number from 0 to limit.
 func upTo(text string, limit uint64) (int, bool) {
-	n := Number(text)
+	n := scan.Number(text)
 	return int(min(n, limit)), n <= limit
 }
 
@@ -138,24 +165,24 @@ func (c *Settings) readDCB(text string) (found bool) {
 		if len(words) == 0 {
 			continue
 		}
-		if len(words) <= 5 && dcbxLine.MatchString(squeeze(line)) {
-			c.IEEE, c.CEE, found = slices.Contains(words, "ieee"), slices.Contains(words, "cee"), true
+		if len(words) <= 5 && dcbxLine.MatchString(scan.Squeeze(line)) {
+			c.ieee, c.cee, found = slices.Contains(words, "ieee"), slices.Contains(words, "cee"), true
 		}
 		for _, word := range words[1:] {
 			key, value, mapping := strings.Cut(word, ":")
 			n, valid := upTo(key, priorities-1)
 			switch keyword := words[0]; {
 			case keyword == "dscp-prio" && mapping:
-				c.AppsKnown, c.DSCP, found = true, true, true
+				c.appsKnown, c.dscp, found = true, true, true
 			case slices.Contains([]string{"default-prio", "ethtype-prio", "stream-port-prio", "dgram-port-prio", "port-prio", "pcp-prio"}, keyword):
-				c.AppsKnown, found = true, true
+				c.appsKnown, found = true, true
 			case !valid:
 			case keyword == "prio-pfc" && (value == "on" || value == "off"):
-				set(&c.PFC, n, value == "on")
+				set(&c.pfc, n, value == "on")
 				found = true
 			case keyword == "prio-tc":
 				if tc, ok := upTo(value, priorities-1); ok {
-					set(&c.TrafficClass, n, tc)
+					set(&c.trafficClass, n, tc)
 					found = true
 				}
 			case keyword == "tc-bw":
@@ -169,7 +196,7 @@ func (c *Settings) readDCB(text string) (found bool) {
 	}
 	for tc, percent := range bandwidth {
 		if ets[tc] {
-			set(&c.Bandwidth, tc, percent)
+			set(&c.bandwidth, tc, percent)
 			found = true
 		}
 	}
@@ -184,12 +211,12 @@ func (c *Settings) readMlnxQoS(text string) (found bool) {
 	}
 	tc, columns := -1, []string(nil)
 	for line := range strings.Lines(text) {
-		line = squeeze(line)
+		line = scan.Squeeze(line)
 		word, rest, _ := strings.Cut(line, " ")
 		switch word {
 		case "Priority":
 			if trust, ok := strings.CutPrefix(rest, "trust state: "); ok {
-				c.DSCP, c.PCP, found = trust == "dscp", trust == "pcp", true
+				c.dscp, c.pcp, found = trust == "dscp", trust == "pcp", true
 			}
 		case "priority":
 			columns = strings.Fields(rest)
@@ -197,7 +224,7 @@ func (c *Settings) readMlnxQoS(text string) (found bool) {
 			flags := strings.Fields(rest)
 			for i := range min(len(flags), len(columns)) {
 				if p, ok := upTo(columns[i], priorities-1); ok && (flags[i] == "0" || flags[i] == "1") {
-					set(&c.PFC, p, flags[i] == "1")
+					set(&c.pfc, p, flags[i] == "1")
 					found = true
 				}
 			}
@@ -206,13 +233,13 @@ func (c *Settings) readMlnxQoS(text string) (found bool) {
 			if m := qosClass.FindStringSubmatch(line); m != nil {
 				tc, _ = upTo(m[1], priorities-1)
 				if percent, ok := upTo(m[2], 100); ok {
-					set(&c.Bandwidth, tc, percent)
+					set(&c.bandwidth, tc, percent)
 					found = true
 				}
 			}
 		case "priority:":
 			if p, ok := upTo(rest, priorities-1); ok && tc >= 0 {
-				set(&c.TrafficClass, p, tc)
+				set(&c.trafficClass, p, tc)
 				found = true
 			}
 		}
@@ -233,7 +260,7 @@ func (c *Settings) readPause(text string) bool {
 	if len(m) < 2 || m[0][1] != "RX" || m[1][1] != "TX" {
 		return false
 	}
-	c.Pause = &Pause{Receive: m[0][2] == "on", Send: m[1][2] == "on"}
+	c.SetPause(m[0][2] == "on", m[1][2] == "on")
 	return true
 }
 
@@ -260,7 +287,7 @@ func detectPause(in parsers.Input) bool { return pauseHeading.MatchString(in.Tex
 // read is Read for a section, whose command can give a meaning to empty output.
 func (c *Settings) read(section parsers.Section) bool {
 	if strings.TrimSpace(section.Text) == "" && dcbCommand.MatchString(section.Command) {
-		c.AppsKnown = c.AppsKnown || strings.Contains(section.Command, " app ")
+		c.appsKnown = c.appsKnown || strings.Contains(section.Command, " app ")
 		return strings.Contains(section.Command, " app ") || strings.Contains(section.Command, " dcbx ")
 	}
 	return c.Read(section.Text)
@@ -270,7 +297,7 @@ func (c *Settings) read(section parsers.Section) bool {
 func mixesPorts(text string) bool {
 	heads := oncePerPort.FindAllString(text, 4)
 	for i := range heads {
-		heads[i] = squeeze(heads[i])
+		heads[i] = scan.Squeeze(heads[i])
 	}
 	slices.Sort(heads)
 	return len(slices.Compact(slices.Clone(heads))) < len(heads)

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
@@ -82,11 +83,11 @@ func (f Files) AddDevice(s *metrics.Snapshot, device string) {
 func (f Files) AddState(s *metrics.Snapshot, p RDMAPort) bool {
 	const active = 4
 	number, _, _ := strings.Cut(f["class/infiniband/"+p.Device+"/ports/"+p.Port+"/state"], ":")
-	state := Number(number)
-	if state != Unreadable {
+	state := scan.Number(number)
+	if state != scan.Unreadable {
 		s.Add(metrics.RDMAPortUp, metrics.Bool(state == active), p.labels())
 	}
-	return state != Unreadable
+	return state != scan.Unreadable
 }
 
 // AddInterface adds the state, speed, MTU and identity of an interface. The bond may be empty.
@@ -101,9 +102,9 @@ func (f Files) AddInterface(s *metrics.Snapshot, name, bond string) {
 	case "up", "down", "lowerlayerdown", "notpresent", "dormant", "testing":
 		s.Add(metrics.InterfaceUp, metrics.Bool(state == "up"), l)
 	}
-	s.Add(metrics.InterfaceMTUBytes, metrics.Count(Number(f[dir+"/mtu"])), l)
+	s.Add(metrics.InterfaceMTUBytes, metrics.Count(scan.Number(f[dir+"/mtu"])), l)
 	// An unknown speed is -1, which older kernels print in 16 or 32 unsigned bits.
-	if megabits := Number(f[dir+"/speed"]); megabits != 0 && megabits != 1<<16-1 && megabits < 1<<32-1 {
+	if megabits := scan.Number(f[dir+"/speed"]); megabits != 0 && megabits != 1<<16-1 && megabits < 1<<32-1 {
 		s.Add(metrics.InterfaceSpeedBytes, metrics.Count(megabits).Times(125_000), l)
 	}
 }
@@ -145,7 +146,7 @@ func parseSysfs(in parsers.Input, s *metrics.Snapshot) error {
 			p := cmp.Or(ports[key], &RDMAPort{Device: key[0], Port: key[1], Interface: all.Netdev(key[0], key[1])})
 			ports[key] = p
 			if len(parts) == 6 && (parts[4] == "counters" || parts[4] == "hw_counters") {
-				p.Counters = append(p.Counters, Counter{parts[5], Number(own[path])})
+				p.Counters = append(p.Counters, Counter{parts[5], scan.Number(own[path])})
 			}
 		}
 	}

@@ -108,8 +108,8 @@ func (w walk) addTo(s *metrics.Snapshot, classes metrics.Classes) error {
 		if filled[t.Role] {
 			continue
 		}
-		rows := make(Rows, len(t.Columns))
-		for i, column := range t.Columns {
+		rows := make([][]device.Variable, len(t.columns))
+		for i, column := range t.columns {
 			rows[i] = w.below(column)
 		}
 		if filled[t.Role], _ = sw.Survey(t, rows); filled[t.Role] {

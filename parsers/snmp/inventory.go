@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
@@ -23,14 +24,14 @@ const (
 )
 
 func infoTable() Table {
-	return Table{Name: "ifPhysAddress and ifAlias", Part: PartInterfaces, Role: roleInfo, Layout: PerInterface, Slow: true, Columns: []string{ifPhysAddress, ifAlias}}
+	return Table{Name: "ifPhysAddress and ifAlias", Part: parts.Interfaces, Role: roleInfo, layout: rowPerInterface, Slow: true, columns: []string{ifPhysAddress, ifAlias}}
 }
 
-func (sw *Switch) addInterfaceInfo(rows Rows, s *metrics.Snapshot) {
+func (sw *Switch) addInterfaceInfo(rows [][]device.Variable, s *metrics.Snapshot) {
 	macs, aliases := byIndex(rows[0], ifPhysAddress), byIndex(rows[1], ifAlias)
 	for _, p := range sw.ports {
 		s.Add(metrics.InterfaceInfo, metrics.Count(1), metrics.Labels{
-			Interface: p.Name, MAC: mac(macs[p.Index].Text), Description: clean(aliases[p.Index].Text),
+			Interface: p.Name, MAC: mac(macs[p.index].Text), Description: clean(aliases[p.index].Text),
 		})
 	}
 }
@@ -47,7 +48,7 @@ const (
 )
 
 func lldpTable() Table {
-	return Table{Name: "LLDP-MIB", Part: PartLLDP, Role: roleLLDP, Layout: Whole, Slow: true, Columns: []string{
+	return Table{Name: "LLDP-MIB", Part: parts.LLDP, Role: roleLLDP, Whole: true, Slow: true, columns: []string{
 		localID:        lldpLocal + ".3",
 		localDescr:     lldpLocal + ".4",
 		chassisSubtype: lldpRemote + ".4",
@@ -58,8 +59,8 @@ func lldpTable() Table {
 	}}
 }
 
-func (sw *Switch) addNeighbors(rows Rows, s *metrics.Snapshot) {
-	columns := lldpTable().Columns
+func (sw *Switch) addNeighbors(rows [][]device.Variable, s *metrics.Snapshot) {
+	columns := lldpTable().columns
 	cells := make([]map[string]device.Variable, len(columns))
 	for i, column := range columns {
 		cells[i] = byIndex(rows[i], column)

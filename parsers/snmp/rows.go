@@ -9,27 +9,26 @@ import (
 	"strings"
 
 	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
-// Rows are the variables of a Table: for each of its Columns, those below it.
-type Rows [][]device.Variable
-
 // Survey reports whether the rows tell anything of the ports, and returns each
-// ifIndex in them that the Switch does not know.
-func (sw *Switch) Survey(t Table, rows Rows) (found bool, unknown []string) {
+// ifIndex in them that the Switch does not know. Here and in Add, rows holds the
+// variables of each column of Request, in order.
+func (sw *Switch) Survey(t Table, rows [][]device.Variable) (found bool, unknown []string) {
 	for i, column := range rows {
-		if t.Columns[i] == t.spec.cellSize {
+		if t.columns[i] == t.spec.cellSize {
 			continue
 		}
 		for _, v := range column {
 			if v.Type == device.Absent {
 				continue
 			}
-			if t.spec.pools || t.Part == PartLLDP {
+			if t.spec.pools || t.Part == parts.LLDP {
 				return true, nil
 			}
-			index, _, _ := strings.Cut(below(v, t.Columns[i]), ".")
+			index, _, _ := strings.Cut(below(v, t.columns[i]), ".")
 			if port := sw.interfaces[index]; port == nil {
 				unknown = append(unknown, index)
 			} else if port.kept && !found {
@@ -47,7 +46,7 @@ func hasValue(t Table, v device.Variable) bool {
 
 // Add adds the series of a table's rows. A table whose index is not as its MIB
 // describes adds nothing.
-func (sw *Switch) Add(t Table, rows Rows, s *metrics.Snapshot) error {
+func (sw *Switch) Add(t Table, rows [][]device.Variable, s *metrics.Snapshot) error {
 	switch t.Role {
 	case roleInfo:
 		sw.addInterfaceInfo(rows, s)
@@ -56,7 +55,7 @@ func (sw *Switch) Add(t Table, rows Rows, s *metrics.Snapshot) error {
 		sw.addNeighbors(rows, s)
 		return nil
 	}
-	r := reader{sw: sw, spec: &t.spec, snapshot: s, column: func(oid string) []device.Variable { return rows[slices.Index(t.Columns, oid)] }}
+	r := reader{sw: sw, spec: &t.spec, snapshot: s, column: func(oid string) []device.Variable { return rows[slices.Index(t.columns, oid)] }}
 	if err := r.prepare(); err != nil {
 		return fmt.Errorf("%s: %w", t.Name, err)
 	}
@@ -146,7 +145,7 @@ func (r *reader) checkIndex() error {
 	if low > high {
 		return fmt.Errorf("no row has the index %s", strings.TrimSuffix("ifIndex."+r.spec.index, "."))
 	}
-	if low < 0 || r.spec.checkFirst && low != 0 || r.spec.part == PartCounters && high > 7 {
+	if low < 0 || r.spec.checkFirst && low != 0 || r.spec.part == parts.Counters && high > 7 {
 		return fmt.Errorf("its priorities or queues run from %d to %d, where the first should be %d", low+r.spec.first, high+r.spec.first, r.spec.first)
 	}
 	return nil

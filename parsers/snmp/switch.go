@@ -13,9 +13,6 @@ import (
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
-// Uptime is the OID of sysUpTime.
-const Uptime = "1.3.6.1.2.1.1.3.0"
-
 const (
 	sysDescr    = "1.3.6.1.2.1.1.1.0"
 	sysObjectID = "1.3.6.1.2.1.1.2.0"
@@ -44,10 +41,11 @@ type Options struct {
 
 // A Port is a front-panel port.
 type Port struct {
-	Index string // the ifIndex
-	Name  string
-	// NameOID is where Name was read. While it holds that name, Index is this port.
+	Name string
+	// NameOID is where Name was read. While it holds that name, the port has its ifIndex.
 	NameOID string
+
+	index string // the ifIndex
 }
 
 // A Switch is what is needed to make sense of one agent's tables: its vendor
@@ -97,7 +95,7 @@ func newSwitch(identity []device.Variable, o Options, known *vendor) *Switch {
 		}
 		i := sw.interfaces[index]
 		if i == nil {
-			i = &iface{Port: Port{Index: index}}
+			i = &iface{Port: Port{index: index}}
 			sw.interfaces[index], ordered = i, append(ordered, i)
 		}
 		i.set(column, v)

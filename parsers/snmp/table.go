@@ -7,16 +7,6 @@ import (
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
-// The parts of a reading that tables belong to.
-const (
-	PartCounters   = "counters"
-	PartQueues     = "queues"
-	PartWatchdog   = "watchdog"
-	PartBuffers    = "buffers"
-	PartInterfaces = "interfaces"
-	PartLLDP       = "lldp"
-)
-
 // RolePFC is the Role of the tables that count PFC frames.
 const RolePFC = "pfc"
 
@@ -29,31 +19,48 @@ type Table struct {
 	// Role is what it tells. Of the tables of one role, only the first that has
 	// rows may be used.
 	Role string
-	// Columns are the OIDs to read.
-	Columns []string
-	// Layout says how its rows are indexed.
-	Layout Layout
+	// Whole is set where the table can only be walked from start to end.
+	Whole bool
 	// Slow is set where the values may be kept from one reading to the next.
 	Slow bool
 
-	spec spec
+	columns []string // OIDs
+	layout  layout
+	spec    spec
 }
 
-// A Layout says how the rows of a Table are indexed.
-type Layout uint8
+// A layout says how the rows of a Table that is not Whole are indexed.
+type layout uint8
 
-// The layouts.
 const (
-	// PerPort tables have one row for a port: a column and an ifIndex make an OID.
-	PerPort Layout = iota
-	// PerInterface is PerPort with rows for all logical interfaces too, of which
+	// rowPerPort tables have one row for a port: a column and an ifIndex make an OID.
+	rowPerPort layout = iota
+	// rowPerInterface is rowPerPort with rows for all logical interfaces too, of which
 	// there can be thousands. It is cheaper to get the ports' rows than to walk it.
-	PerInterface
-	// PerQueue tables have the rows of a port below its ifIndex.
-	PerQueue
-	// Whole tables can only be walked from start to end.
-	Whole
+	rowPerInterface
+	// rowPerQueue tables have the rows of a port below its ifIndex.
+	rowPerQueue
 )
+
+// Request says how to read a table: for some ports, or for all if ports is nil,
+// as it must be for a Whole table. It returns equally many OIDs for each column,
+// and whether to walk them or to get them.
+func (sw *Switch) Request(t Table, ports []Port) (columns [][]string, walk bool) {
+	if ports == nil {
+		if t.layout != rowPerInterface {
+			return slices.Collect(slices.Chunk(t.columns, 1)), true
+		}
+		ports = sw.ports
+	}
+	for _, column := range t.columns {
+		oids := make([]string, len(ports))
+		for i, p := range ports {
+			oids[i] = column + "." + p.index
+		}
+		columns = append(columns, oids)
+	}
+	return columns, t.layout == rowPerQueue
+}
 
 // A spec describes a MIB table.
 type spec struct {
@@ -105,20 +112,20 @@ func (sw *Switch) table(s spec) Table {
 	})
 	t := Table{Name: s.name, Part: s.part, Role: s.role, Slow: s.slow, spec: s}
 	for _, c := range s.columns {
-		if oid := s.oid(c.arc); !slices.Contains(t.Columns, oid) {
-			t.Columns = append(t.Columns, oid)
+		if oid := s.oid(c.arc); !slices.Contains(t.columns, oid) {
+			t.columns = append(t.columns, oid)
 		}
 	}
 	if s.enabled != 0 {
-		t.Columns = append(t.Columns, s.oid(s.enabled))
+		t.columns = append(t.columns, s.oid(s.enabled))
 	}
 	switch {
 	case s.cellSize != "":
-		t.Columns, t.Layout = append(t.Columns, s.cellSize), Whole
+		t.columns, t.Whole = append(t.columns, s.cellSize), true
 	case s.index != "":
-		t.Layout = PerQueue
+		t.layout = rowPerQueue
 	case s.ifMIB:
-		t.Layout = PerInterface
+		t.layout = rowPerInterface
 	}
 	return t
 }

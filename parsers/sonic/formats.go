@@ -106,7 +106,7 @@ func parseDump(in parsers.Input, s *metrics.Snapshot) error {
 		watched = slices.DeleteFunc(watched, func(name string) bool { return name == "GLOBAL" })
 		d.AddWatchdogPorts(&own, append(watched, beside(portTable).Ports()...))
 	}
-	if d.Hostname() != "" {
+	if d.hostname() != "" {
 		addDevice(in, &own)
 	}
 	s.Merge(&own, nil)
@@ -157,7 +157,7 @@ func addDevice(in parsers.Input, s *metrics.Snapshot) {
 			version = cmp.Or(version, found)
 		}
 	}
-	AddDevice(s, gather(in, metadataKey, anySection).Hostname(), version)
+	gather(in, metadataKey, anySection).AddDevice(s, version)
 }
 
 func isNamespaces(in parsers.Input) bool { return strings.Contains(in.Command, "ls /var/run/netns") }

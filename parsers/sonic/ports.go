@@ -109,8 +109,7 @@ func (d *Dump) AddNeighbors(s *metrics.Snapshot, ports []string) {
 	}
 }
 
-// Hostname returns the name in DEVICE_METADATA, or "".
-func (d *Dump) Hostname() string { return d.hash(metadataKey).At("hostname").Text() }
+func (d *Dump) hostname() string { return d.hash(metadataKey).At("hostname").Text() }
 
 var buildVersion = regexp.MustCompile(`(?m)^ *build_version: *['"]?([^\s'"]+)`)
 
@@ -122,7 +121,8 @@ func Version(text string) (string, error) {
 	return "", errors.New("the file has no build_version")
 }
 
-// AddDevice adds roce_device_info. Either text may be empty.
-func AddDevice(s *metrics.Snapshot, hostname, version string) {
-	s.Add(metrics.DeviceInfo, metrics.Count(1), metrics.Labels{Platform: "sonic", DeviceType: "switch", Hostname: hostname, Version: version})
+// AddDevice adds roce_device_info, with the host name in DEVICE_METADATA if the
+// Dump has one. The version may be empty.
+func (d *Dump) AddDevice(s *metrics.Snapshot, version string) {
+	s.Add(metrics.DeviceInfo, metrics.Count(1), metrics.Labels{Platform: "sonic", DeviceType: "switch", Hostname: d.hostname(), Version: version})
 }

@@ -11,7 +11,7 @@ import (
 
 // Ethernet0 has PFC on priority 4.
 func TestDumps(t *testing.T) {
-	s := mustParse(t, fixture(t, "counters_db"), fixture(t, "appl_db"), fixture(t, "config_db"), fixture(t, "version"))
+	s := platform.MustParse(t, platform.Fixture(t, "counters_db"), platform.Fixture(t, "appl_db"), platform.Fixture(t, "config_db"), platform.Fixture(t, "version"))
 	golden.Has(t, s,
 		`roce_pfc_pause_received_frames_total{interface="Ethernet0",priority="4"} 1014`,
 		`roce_pfc_pause_sent_frames_total{interface="Ethernet8",priority="7"} 2027`,
@@ -53,9 +53,9 @@ func TestDumps(t *testing.T) {
 
 // After `pfcwd stop`, the last pause time stays in the database.
 func TestPauseTimeThatNobodyPolls(t *testing.T) {
-	dump := fixture(t, "counters_db")
+	dump := platform.Fixture(t, "counters_db")
 	dump.Text = strings.Replace(dump.Text, `"PFC_WD_STATUS": "stormed",`, "", 1)
-	s := mustParse(t, dump)
+	s := platform.MustParse(t, dump)
 	golden.Has(t, s, `roce_pfc_pause_received_frames_total{interface="Ethernet0",priority="4"} 1014`)
 	if stale := s.Take(metrics.PFCPauseReceivedSeconds); len(stale) > 0 {
 		t.Errorf("served %+v", stale)
@@ -63,8 +63,8 @@ func TestPauseTimeThatNobodyPolls(t *testing.T) {
 }
 
 func TestPastes(t *testing.T) {
-	golden.Has(t, mustParse(t, fixture(t, "show_pfc_counters"), fixture(t, "show_pfcwd_stats"),
-		fixture(t, "show_queue_counters"), fixture(t, "show_queue_wredcounters"), fixture(t, "lldpctl")),
+	golden.Has(t, platform.MustParse(t, platform.Fixture(t, "show_pfc_counters"), platform.Fixture(t, "show_pfcwd_stats"),
+		platform.Fixture(t, "show_queue_counters"), platform.Fixture(t, "show_queue_wredcounters"), platform.Fixture(t, "lldpctl")),
 		`roce_pfc_pause_received_frames_total{interface="Ethernet0",priority="0"} 1010`,
 		`roce_pfc_pause_sent_frames_total{interface="Ethernet8",priority="7"} 2027`,
 		`roce_pfc_watchdog_storms_total{interface="Ethernet0",queue="tc4"} 6`,
@@ -105,7 +105,7 @@ func TestOddInput(t *testing.T) {
 		{"no names", `{"COUNTERS:oid:0x1":{"SAI_PORT_STAT_PFC_3_RX_PKTS":"5"}}`, "", "roce_", "_MAP"},
 		{"cut dump", dump("1", "")[:100], "", "roce_", "cut off"},
 	} {
-		t.Run(tt.name, func(t *testing.T) { check(t, parsers.Section{Text: tt.text}, tt.has, tt.lacks, tt.err) })
+		t.Run(tt.name, func(t *testing.T) { platform.Check(t, parsers.Section{Text: tt.text}, tt.has, tt.lacks, tt.err) })
 	}
 }
 
@@ -116,9 +116,9 @@ func sample(t *testing.T, name string) parsers.Section {
 
 // SONiC's own tests print these tables from this database.
 func TestDatabaseAgreesWithText(t *testing.T) {
-	db := mustParse(t, sample(t, "counters_db.mock.json"))
+	db := platform.MustParse(t, sample(t, "counters_db.mock.json"))
 	for _, name := range []string{"show_pfc_counters.txt", "show_pfcwd_stats.txt", "show_queue_counters.txt", "show_queue_wredcounters.txt"} {
-		lines := strings.Split(strings.TrimSpace(golden.Series(t, mustParse(t, sample(t, name)))), "\n")
+		lines := strings.Split(strings.TrimSpace(golden.Series(t, platform.MustParse(t, sample(t, name)))), "\n")
 		t.Logf("%s: %d series", name, len(lines))
 		golden.Has(t, db, lines...)
 	}
@@ -136,9 +136,9 @@ func TestSamples(t *testing.T) {
 		{"sonic-db-dump_port_table.msn2700-202211.partial.json", `roce_interface_speed_bytes{interface="Ethernet8"} 3.125e+09`, ""},
 		{"lldpctl.msn2700-202211.partial.json", `roce_neighbor_info{interface="Ethernet0",neighbor="sp01-15-p02-dc1-pnet.example.net",neighbor_chassis="00:00:5e:00:53:02",neighbor_interface="Ethernet16",source="lldp"} 1`, ""},
 	} {
-		t.Run(tt.name, func(t *testing.T) { check(t, sample(t, tt.name), tt.has, "", tt.err) })
+		t.Run(tt.name, func(t *testing.T) { platform.Check(t, sample(t, tt.name), tt.has, "", tt.err) })
 	}
-	golden.Has(t, mustParse(t, sample(t, "sonic-db-dump_port_counters.msn2700-202211.json"), sample(t, "sonic-db-dump_port_name_map.msn2700-202211.partial.json")),
+	golden.Has(t, platform.MustParse(t, sample(t, "sonic-db-dump_port_counters.msn2700-202211.json"), sample(t, "sonic-db-dump_port_name_map.msn2700-202211.partial.json")),
 		`roce_pfc_pause_received_frames_total{interface="Ethernet0",priority="3"} 0`)
 }
 
