@@ -126,6 +126,8 @@ func (sw *Switch) table(s spec) Table {
 		t.layout = rowPerQueue
 	case s.ifMIB:
 		t.layout = rowPerInterface
+	default:
+		t.layout = rowPerPort
 	}
 	return t
 }
