@@ -41,6 +41,9 @@ func captureCommand(app *kingpin.Application) command {
 		target := fleet.Target(*name)
 		reading := target.Settle(ctx)
 		target.Close()
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 
 		// Output that we cannot parse is just what a capture is for, so only silence is an error.
 		if len(entries()) == 0 {

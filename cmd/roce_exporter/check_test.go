@@ -20,7 +20,7 @@ func TestCheck(t *testing.T) {
 
 	setFault(t, fabric.Device("esx1"), sshd.ChangedPassword)
 	got := execute(t, "", "check", "--config.file", path)
-	got.want(t, exitFailed, "COMMANDS", "TIME", "failed: auth", "cure: ", "1 of 2 targets failed")
+	got.want(t, exitFailed, "COMMANDS", "TIME", "failed: auth", "cure: ", "can lock an account", "1 of 2 targets failed")
 	if !regexp.MustCompile(`sw1 +onyx +ok +\d+ +[1-9]\d* +\S+s .*counters`).MatchString(got.stdout) {
 		t.Errorf("no row for the switch that works:\n%s", got.stdout)
 	}
@@ -33,7 +33,10 @@ func TestCheckPrintsTheLinesForAllUnknownHostKeys(t *testing.T) {
 	knownHosts := writeText(t, filepath.Join(filepath.Dir(path), "known_hosts"), "")
 
 	got := execute(t, "", "check", "--config.file", path)
-	got.want(t, exitFailed, "failed: host_key", "SHA256:")
+	got.want(t, exitFailed, "failed: host_key", "SHA256:", "(sw1)", "(esx1)")
+	if strings.Contains(got.stdout, "run `roce_exporter check`") {
+		t.Errorf("check tells its user to run check:\n%s", got.stdout)
+	}
 	_, lines, _ := strings.Cut(got.stdout, "add these lines to "+knownHosts+":\n")
 	writeText(t, knownHosts, lines)
 	execute(t, "", "check", "--config.file", path).want(t, 0)

@@ -47,6 +47,9 @@ func diagnoseCommand(app *kingpin.Application) command {
 		if err = cmp.Or(err, result.Err); err != nil {
 			return exitError{exitCouldNotTell, err}
 		}
+		if result.Warning != nil {
+			fmt.Fprintf(env.stderr, "Warning: %v\n", result.Warning)
+		}
 		if f.output == "json" {
 			out := json.NewEncoder(env.stdout)
 			out.SetIndent("", "  ")
@@ -91,7 +94,11 @@ func (f diagnoseFlags) diagnose(ctx context.Context, env environment) (none diag
 		if err := fleet.Apply(c); err != nil {
 			return none, err
 		}
-		return diagnose.Run(ctx, readings.Measure(env.stderr), fleet.Links()), nil
+		result := diagnose.Run(ctx, readings.Measure(env.stderr), fleet.Links())
+		if result.Unread > 0 {
+			fmt.Fprintf(env.stderr, "For the targets that gave no rates, `%s check --config.file %s` has the cause and the cure.\n", program, f.configFile)
+		}
+		return result, nil
 	}
 
 	p.Window = cmp.Or(p.Window, prometheusWindow)

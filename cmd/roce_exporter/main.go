@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"syscall"
 	"text/template"
 
@@ -82,7 +84,7 @@ func run(ctx context.Context, args []string, env environment) int {
 	app.UsageWriter(env.stdout).ErrorWriter(env.stderr)
 	chosen, err := app.Parse(args)
 	if err != nil {
-		fmt.Fprintf(env.stderr, "%s: %v; try --help\n", program, err)
+		fmt.Fprintf(env.stderr, "%s: %v; %s\n", program, err, usageHint(app, args, commands))
 		return exitUsage
 	}
 	env.logger = promslog.New(logging)
@@ -98,8 +100,29 @@ func run(ctx context.Context, args []string, env environment) int {
 	} else if err != nil {
 		status = exitFailed
 	}
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		err = errors.New("interrupted")
+	}
 	if err != nil {
 		fmt.Fprintf(env.stderr, "%s: %v\n", program, err)
 	}
 	return status
+}
+
+// usageHint says what to do about arguments that were refused. Whatever does
+// not begin with a command is taken for the flags of `serve`, which hides the cause.
+func usageHint(app *kingpin.Application, args []string, commands []command) string {
+	var names []string
+	for _, c := range commands {
+		names = append(names, c.clause.FullCommand())
+	}
+	at := slices.IndexFunc(args, func(arg string) bool { return slices.Contains(names, arg) })
+	if at < 0 {
+		return fmt.Sprintf("try --help, or `serve --help` for the server's flags (commands: %s)", strings.Join(names, ", "))
+	}
+	help := fmt.Sprintf("try `%s %s --help`", program, args[at])
+	if before, err := app.ParseContext(args[:at+1]); at > 0 && (err != nil || before.SelectedCommand.FullCommand() != args[at]) {
+		return fmt.Sprintf("put %s before its flags, or %s", args[at], help)
+	}
+	return help
 }

@@ -189,6 +189,10 @@ func writeText(t *testing.T, path, text string) string {
 
 func TestBadUsage(t *testing.T) {
 	for args, text := range map[string]string{
+		"--config.file f check":             "put check before its flags",
+		"--offline check":                   "put check before its flags",
+		"--log.level debug check":           "provided; try `roce_exporter check --help`",
+		"chekc":                             "commands: serve, demo, check,",
 		"--nonsense":                        "--help",
 		"demo --scenario typo":              "storm",
 		"check":                             "--config.file",
@@ -199,4 +203,28 @@ func TestBadUsage(t *testing.T) {
 	} {
 		execute(t, "", strings.Fields(args)...).want(t, exitUsage, text)
 	}
+}
+
+func TestAnInterruptEndsEveryCommand(t *testing.T) {
+	t.Parallel()
+	_, path := startFabric(t, oneOfEach)
+	terminal, keyboard := io.Pipe()
+	defer keyboard.Close()
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	for _, args := range [][]string{
+		{"parse", "-"}, {"check", "--config.file", path}, {"capture", "--config.file", path, "sw1"}, {"diagnose", "--config.file", path},
+	} {
+		var stdout, stderr syncBuffer
+		status := run(ctx, args, environment{stdin: terminal, stdout: &stdout, stderr: &stderr})
+		if status == 0 || stdout.String() != "" || !strings.HasSuffix(stderr.String(), ": interrupted\n") {
+			t.Errorf("%s: status %d:\n%s%s", args[0], status, &stdout, &stderr)
+		}
+	}
+}
+
+func TestAPortInUseNamesTheFlag(t *testing.T) {
+	e := startExporter(t, "--no-collector.local")
+	execute(t, "", "--no-collector.local", "--web.listen-address", e.address).want(t, exitFailed, "in use", "--web.listen-address")
+	wantTexts(t, e.get(t, "/fabric"), "Could not tell", "no target is configured")
 }

@@ -23,16 +23,19 @@ func parseCommand(app *kingpin.Application) command {
 	addClassFlags(clause, "", &o.Classes)
 	paths := clause.Arg("file", "Files to read; - is standard input.").Required().Strings()
 
-	return command{clause, func(_ context.Context, env environment) error {
+	return command{clause, func(ctx context.Context, env environment) error {
 		if err := checkClasses(o.Classes); err != nil {
 			return err
 		}
 		var files []paste.File
 		var errs []error
 		for _, path := range *paths {
-			if file, err := readFile(path, env.stdin); err != nil {
+			switch file, err := awaitFile(ctx, path, env.stdin); {
+			case ctx.Err() != nil:
+				return ctx.Err()
+			case err != nil:
 				errs = append(errs, err)
-			} else {
+			default:
 				files = append(files, file)
 			}
 		}
@@ -45,6 +48,23 @@ func parseCommand(app *kingpin.Application) command {
 		}
 		return errors.Join(errs...)
 	}}
+}
+
+// awaitFile lets Ctrl-C end the wait for a terminal or a pipe, whose read nothing breaks off.
+func awaitFile(ctx context.Context, path string, stdin io.Reader) (paste.File, error) {
+	var file paste.File
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		file, err = readFile(path, stdin)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return file, err
+	case <-ctx.Done():
+		return paste.File{}, ctx.Err()
+	}
 }
 
 // readFile reads just enough of an endless file for paste to refuse it.

@@ -148,6 +148,9 @@ func (s *server) serveHTTP(ctx context.Context, handler http.Handler, logger *sl
 	go func() { ended <- toolkit.ListenAndServe(srv, s.listen, logger) }()
 	select {
 	case err := <-ended:
+		if errors.Is(err, syscall.EADDRINUSE) {
+			return fmt.Errorf("%w; stop what listens there, or choose another port with --web.listen-address", err)
+		}
 		return err
 	case <-ctx.Done():
 	}

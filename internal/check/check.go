@@ -18,6 +18,7 @@ import (
 	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/scrape"
 	"github.com/roce-exporter/roce_exporter/internal/transport/ssh"
+	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
 // parallel bounds the targets read at once, so that each has time to log in.
@@ -26,6 +27,28 @@ const parallel = 64
 type result struct {
 	target *scrape.Target
 	scrape.Status
+	// unread counts the ports that the deadline left for a later scrape.
+	unread int
+}
+
+func read(ctx context.Context, t *scrape.Target) result {
+	reading := t.Read(ctx)
+	r := result{target: t, Status: reading.Status}
+	for s := range reading.Snapshot.Samples(metrics.UnreadInterfaces) {
+		r.unread = int(s.Value)
+	}
+	return r
+}
+
+func (r result) partial() bool { return len(r.FailedParts()) > 0 || r.unread > 0 }
+
+// unknownKey returns the host key that is all that stands in the way, or nil. A
+// changed key is never offered for pasting.
+func (r result) unknownKey() *ssh.HostKeyError {
+	if key, ok := errors.AsType[*ssh.HostKeyError](r.Err); ok && !key.Changed {
+		return key
+	}
+	return nil
 }
 
 // Run reads each target once and writes the report. It returns the number of
@@ -36,8 +59,10 @@ func Run(ctx context.Context, w io.Writer, targets []*scrape.Target) (failed int
 	g.SetLimit(parallel)
 	for i, t := range targets {
 		g.Go(func() error {
-			results[i] = result{t, t.Read(ctx).Status}
-			t.Close()
+			if ctx.Err() == nil {
+				results[i] = read(ctx, t)
+				t.Close()
+			}
 			return ctx.Err()
 		})
 	}
@@ -48,10 +73,13 @@ func Run(ctx context.Context, w io.Writer, targets []*scrape.Target) (failed int
 	var report strings.Builder
 	writeTable(&report, results)
 	for _, r := range results {
-		if r.Err != nil || len(r.FailedParts()) > 0 {
+		if r.Err != nil || r.partial() {
 			failed++
 			writeFailures(&report, r)
 		}
+	}
+	if slices.ContainsFunc(results, func(r result) bool { return r.Err != nil && fault.ReasonOf(r.Err) == fault.Auth }) {
+		report.WriteString("\nOnly a running exporter waits before its next try. Each run of check tries at once, and can lock an account.\n")
 	}
 	writeHostKeys(&report, results)
 	_, err = io.WriteString(w, report.String())
@@ -71,7 +99,7 @@ func writeTable(w *strings.Builder, results []result) {
 		outcome := "ok"
 		if r.Err != nil {
 			outcome = "failed: " + string(fault.ReasonOf(r.Err))
-		} else if len(r.FailedParts()) > 0 {
+		} else if r.partial() {
 			outcome = "partial"
 		}
 		c := r.target.Config
@@ -87,6 +115,9 @@ func writeFailures(w *strings.Builder, r result) {
 		cause := strings.ReplaceAll(err.Error(), "\n", "\n  ")
 		fmt.Fprintf(w, "\n%s: %s\n  cure: %s\n", place, cause, fault.CureOf(err))
 	}
+	if r.unknownKey() != nil {
+		return // writeHostKeys has the cause and the cure
+	}
 	if r.Err != nil {
 		write(r.target.Config.Name, r.Err)
 		return
@@ -94,26 +125,34 @@ func writeFailures(w *strings.Builder, r result) {
 	for _, part := range r.FailedParts() {
 		write(r.target.Config.Name+", collector "+part.Name, part.Err)
 	}
+	if r.unread > 0 {
+		write(r.target.Config.Name, fault.New(fault.Timeout, "the deadline came with %d of its ports unread; later scrapes would take them in turns", r.unread).
+			WithCure("raise the target's timeout and interval, narrow its interfaces, or turn collectors off"))
+	}
 }
 
 // writeHostKeys gathers the unknown keys of all targets, so that one edit of
-// each file accepts them. A changed key is never offered for pasting.
+// each file accepts them.
 func writeHostKeys(w *strings.Builder, results []result) {
 	var keys []*ssh.HostKeyError
+	var fingerprints strings.Builder
 	for _, r := range results {
-		key, ok := errors.AsType[*ssh.HostKeyError](r.Err)
+		key := r.unknownKey()
 		// Targets behind one jump host all report its key.
-		if ok && !key.Changed && !slices.ContainsFunc(keys, func(k *ssh.HostKeyError) bool { return k.File == key.File && k.Line == key.Line }) {
+		if key != nil && !slices.ContainsFunc(keys, func(k *ssh.HostKeyError) bool { return k.File == key.File && k.Line == key.Line }) {
 			keys = append(keys, key)
+			owner := r.target.Config.Name
+			if key.Address != r.target.Config.Address {
+				owner = "jump host"
+			}
+			fmt.Fprintf(&fingerprints, "  %s  %s (%s)\n", key.Fingerprint, key.Address, owner)
 		}
 	}
 	if len(keys) == 0 {
 		return
 	}
 	w.WriteString("\nThese host keys are unknown. Compare each fingerprint with the one on the device's console:\n\n")
-	for _, key := range keys {
-		fmt.Fprintf(w, "  %s  %s\n", key.Fingerprint, key.Address)
-	}
+	w.WriteString(fingerprints.String())
 	slices.SortStableFunc(keys, func(a, b *ssh.HostKeyError) int { return strings.Compare(a.File, b.File) })
 	for i, key := range keys {
 		if i == 0 || key.File != keys[i-1].File {
