@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -140,6 +141,7 @@ func TestPrometheusGetsCredentialsAndErrorsHideThem(t *testing.T) {
 		{"", trust + "basic_auth: {username: u, password: s3cret}", "Basic dTpzM2NyZXQ="},
 		{"u:s3cret@", trust, "Basic dTpzM2NyZXQ="},
 		{"", "authorization: {credentials: s3cret}", ""}, // the certificate is not trusted
+		{"s3cret@", "{}", ""},
 	} {
 		authorization.Store("")
 		file := filepath.Join(t.TempDir(), "http.yml")
@@ -186,5 +188,104 @@ Blind spots:
 `
 	if diff := cmp.Diff(want, got.String()); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestNoRateSpansALongSilence(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		host, _, monitor := watch(t)
+		host.boot = time.Now()
+		monitor.Result(t.Context())
+		time.Sleep(8 * time.Hour)
+		host.boot = time.Now().Add(-5 * time.Minute) // its counter now tells of five minutes of pause
+		if r := monitor.Result(t.Context()); r.Complete() {
+			t.Errorf("the average of a night passed for the present: %s", r.Headline())
+		}
+		time.Sleep(30 * time.Second)
+		if r := monitor.Result(t.Context()); len(r.Findings) != 1 || host.reads.Load() != 3 {
+			t.Errorf("after %d readings: %s", host.reads.Load(), r.Headline())
+		}
+	})
+}
+
+// A silentHost takes all the time that it is given.
+type silentHost struct{ *stuckHost }
+
+func (silentHost) Collect(ctx context.Context, _ *metrics.Snapshot) ([]collectors.Result, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+// byAddress returns a fleet whose hosts have paused for as long as their address says.
+func byAddress(t *testing.T) *scrape.Fleet {
+	t.Helper()
+	fleet := scrape.NewFleet(func(c config.Target, _ *slog.Logger) (scrape.Reader, error) {
+		if c.Address == "silent" {
+			return silentHost{}, nil
+		}
+		age, err := time.ParseDuration(c.Address)
+		return &stuckHost{boot: time.Now().Add(-age)}, err
+	}, nil, slog.New(slog.DiscardHandler))
+	t.Cleanup(fleet.Close)
+	return fleet
+}
+
+func TestNoRateSpansTwoDevices(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		fleet := byAddress(t)
+		readings := NewReadings(fleet, time.Minute)
+		for _, address := range []string{"1s", "20s"} {
+			if err := fleet.Apply(&config.Config{Targets: []config.Target{{Name: "gpu1", Address: address}}}); err != nil {
+				t.Fatal(err)
+			}
+			if r := Run(t.Context(), readings.Devices, nil); r.Devices != 0 {
+				t.Errorf("at %s: %s", address, r.Headline())
+			}
+			time.Sleep(time.Minute)
+		}
+	})
+}
+
+func TestASilentTargetDoesNotSpoilAMeasurement(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		fleet := byAddress(t)
+		readings := NewReadings(fleet, 10*time.Second)
+		if err := fleet.Apply(&config.Config{Targets: []config.Target{
+			{Name: "gpu1", Address: "1h", Interval: 5 * time.Second}, {Name: "gpu2", Address: "silent", Timeout: time.Minute},
+		}}); err != nil {
+			t.Fatal(err)
+		}
+		start := time.Now()
+		got := Run(t.Context(), readings.Measure(io.Discard), nil).Headline()
+		if took := time.Since(start); got != "1 finding in 1 device; 1 more could not be judged." || took > 2*time.Minute {
+			t.Errorf("after %v: %s", took, got)
+		}
+	})
+}
+
+func TestABugInTheDiagnosisIsAnError(t *testing.T) {
+	monitor := NewMonitor(func(context.Context) ([]*fabric.Device, error) { panic("oops") }, func() []config.Link { return nil })
+	if r := monitor.Result(t.Context()); r.Err == nil || !strings.Contains(r.Err.Error(), "oops") {
+		t.Errorf("got %v", r.Err)
+	}
+}
+
+func TestAPartialReplyIsNotHealth(t *testing.T) {
+	for warning, complete := range map[string]bool{"store east did not answer": false, "PromQL info: metric might not be a counter": true} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			result := ""
+			if query := r.FormValue("query"); strings.Contains(query, "roce_up{") || strings.Contains(query, "roce_device_info{") {
+				result = `{"metric":{"instance":"gpu1","device_type":"host"},"value":[1,"1"]}`
+			}
+			fmt.Fprintf(w, `{"status":"success","warnings":[%q],"data":{"resultType":"vector","result":[%s]}}`, warning, result)
+		}))
+		t.Cleanup(server.Close)
+		source, err := Prometheus{URL: server.URL, Window: time.Minute}.Source()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r := Run(t.Context(), source, nil); r.Devices != 1 || r.Complete() != complete {
+			t.Errorf("%s: %s, %v, %v", warning, r.Headline(), r.Err, r.Warning)
+		}
 	}
 }

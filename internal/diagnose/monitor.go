@@ -4,6 +4,8 @@ package diagnose
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -12,31 +14,41 @@ import (
 	"github.com/roce-exporter/roce_exporter/internal/fabric"
 )
 
-// A Source gives the present state of the devices.
+// A Source gives the present state of the devices. With errPartial, it gives
+// those that it has.
 type Source func(context.Context) ([]*fabric.Device, error)
+
+var errPartial = errors.New("the reply may be partial")
 
 // A Result is a report and when it was made. If Err is set, the report is empty.
 type Result struct {
 	fabric.Report
 	Time time.Time
 	Err  error
+	// Warning says why the report may lack devices of which it does not even know.
+	Warning error
 }
 
 // Complete reports whether every target could be judged. Without that, having no
 // findings does not mean health.
-func (r Result) Complete() bool { return r.Err == nil && r.Devices > 0 && r.Unread == 0 }
+func (r Result) Complete() bool {
+	return r.Err == nil && r.Warning == nil && r.Devices > 0 && r.Unread == 0
+}
 
 // Run makes one diagnosis.
 func Run(ctx context.Context, source Source, links []config.Link) Result {
 	devices, err := source(ctx)
-	if err != nil {
+	var warning error
+	if errors.Is(err, errPartial) {
+		warning, err = err, nil
+	} else if err != nil {
 		devices, links = nil, nil
 	}
 	places := make([][2]fabric.Place, len(links))
 	for i, link := range links {
 		places[i] = [2]fabric.Place{fabric.Place(link[0]), fabric.Place(link[1])}
 	}
-	return Result{fabric.Analyze(devices, places), time.Now(), err}
+	return Result{fabric.Analyze(devices, places), time.Now(), err, warning}
 }
 
 const (
@@ -64,9 +76,7 @@ func NewMonitor(source Source, links func() []config.Link) *Monitor {
 func (m *Monitor) Result(ctx context.Context) Result {
 	shared := m.flight.DoChan("", func() (any, error) {
 		if time.Since(m.last.Time) >= reuseFor {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sourceTimeout)
-			defer cancel()
-			m.last = Run(ctx, m.source, m.links())
+			m.last = m.run(context.WithoutCancel(ctx))
 		}
 		return m.last, nil
 	})
@@ -76,4 +86,16 @@ func (m *Monitor) Result(ctx context.Context) Result {
 	case <-ctx.Done():
 		return Result{Time: time.Now(), Err: ctx.Err()}
 	}
+}
+
+// run keeps a bug in the diagnosis from ending the process, and with it the scrapes.
+func (m *Monitor) run(ctx context.Context) (r Result) {
+	defer func() {
+		if p := recover(); p != nil {
+			r = Result{Time: time.Now(), Err: fmt.Errorf("bug in the diagnosis; please report it: %v", p)}
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, sourceTimeout)
+	defer cancel()
+	return Run(ctx, m.source, m.links())
 }

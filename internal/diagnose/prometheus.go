@@ -55,13 +55,29 @@ func (p Prometheus) Source() (Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Errors go onto a page, and a token may stand as the user or in the query.
+	shown := url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}
 	return func(ctx context.Context) ([]*fabric.Device, error) {
 		devices, err := p.devices(ctx, v1.NewAPI(client))
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", address.Redacted(), err)
+			err = fmt.Errorf("%s: %w", &shown, p.explain(err))
 		}
-		return devices, nil
+		return devices, err
 	}, nil
+}
+
+// explain adds the likely cure, and drops the URL of the request.
+func (p Prometheus) explain(err error) error {
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		return e.Err
+	}
+	switch e, ok := errors.AsType[*v1.Error](err); {
+	case ok && e.Type == v1.ErrBadData && p.Selector != "":
+		return fmt.Errorf(`%w; a selector needs both kinds of quotes in a shell, as in 'fabric="east"'`, err)
+	case ok && e.Type == v1.ErrClient:
+		return fmt.Errorf("%w; check the login, and that this is the address of Prometheus without /api/v1", err)
+	}
+	return err
 }
 
 func (p Prometheus) devices(ctx context.Context, server v1.API) ([]*fabric.Device, error) {
@@ -69,8 +85,18 @@ func (p Prometheus) devices(ctx context.Context, server v1.API) ([]*fabric.Devic
 	if at.IsZero() {
 		at = time.Now()
 	}
+	var mu sync.Mutex
+	var partial error
 	run := func(ctx context.Context, f metrics.Family) (model.Vector, error) {
-		value, _, _, err := server.Query(ctx, p.query(f), at)
+		value, warnings, _, err := server.Query(ctx, p.query(f), at)
+		for _, warning := range warnings {
+			// Thanos and remote reads tell in this way of a store that did not answer.
+			if !strings.HasPrefix(warning, "PromQL ") {
+				mu.Lock()
+				partial = fmt.Errorf("%w: %.300q", errPartial, warning)
+				mu.Unlock()
+			}
+		}
 		vector, _ := value.(model.Vector)
 		return vector, err
 	}
@@ -89,7 +115,6 @@ func (p Prometheus) devices(ctx context.Context, server v1.API) ([]*fabric.Devic
 		devices[instance] = fabric.NewDevice(string(instance), "")
 	}
 
-	var mu sync.Mutex
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(parallelQueries)
 	for _, f := range fabric.Families() {
@@ -113,7 +138,7 @@ func (p Prometheus) devices(ctx context.Context, server v1.API) ([]*fabric.Devic
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}
-	return slices.Collect(maps.Values(devices)), nil
+	return slices.Collect(maps.Values(devices)), partial
 }
 
 func (p Prometheus) series(name string) string {

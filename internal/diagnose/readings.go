@@ -3,11 +3,13 @@ package diagnose
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
 	"time"
 
+	"github.com/roce-exporter/roce_exporter/internal/config"
 	"github.com/roce-exporter/roce_exporter/internal/fabric"
 	"github.com/roce-exporter/roce_exporter/internal/scrape"
 	"github.com/roce-exporter/roce_exporter/metrics"
@@ -32,16 +34,51 @@ type Readings struct {
 
 	mu        sync.Mutex
 	histories map[string]*history
+	answered  map[string]answer
 }
+
+// An answer is the last reading in which a target gave counters.
+type answer struct {
+	address string
+	at      time.Time
+}
+
+var errNoTargets = errors.New("no target is configured")
 
 // NewReadings starts to learn from a fleet that has no targets yet. Rates span
 // one to two windows, or else the time between two readings.
 func NewReadings(fleet *scrape.Fleet, window time.Duration) *Readings {
-	r := &Readings{fleet: fleet, window: window, families: fabric.Families(), histories: map[string]*history{}}
+	r := &Readings{fleet: fleet, window: window, families: fabric.Families(), histories: map[string]*history{}, answered: map[string]answer{}}
 	fleet.OnReading(func(t *scrape.Target, reading *scrape.Reading) {
-		r.history(t.Config.Name).observe(t.Config, reading, r.families, r.window)
+		r.historyFor(t.Config, reading).observe(t.Config, reading, r.families, r.window)
 	})
 	return r
+}
+
+// longSilence is the time after which a reading tells nothing of the present.
+func (r *Readings) longSilence(t config.Target) time.Duration {
+	return max(4*cmp.Or(t.Interval, scrapedInterval), 2*r.window)
+}
+
+// historyFor returns the history that a reading continues. It starts anew where
+// a rate would be false: over a long silence, in which a fresh storm is averaged
+// away and an old one lives on, and from one device to another.
+func (r *Readings) historyFor(t config.Target, reading *scrape.Reading) *history {
+	h := r.history(t.Name)
+	if reading.Err != nil {
+		return h
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	last, ok := r.answered[t.Name]
+	r.answered[t.Name] = answer{t.Address, reading.Start}
+	if ok && (last.address != t.Address || reading.Start.Sub(last.at) > r.longSilence(t)) {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		r.histories[t.Name] = &history{asked: h.asked}
+		return r.histories[t.Name]
+	}
+	return h
 }
 
 func (r *Readings) history(name string) *history {
@@ -54,6 +91,7 @@ func (r *Readings) history(name string) *history {
 			for old := range r.histories {
 				if r.fleet.Target(old) == nil {
 					delete(r.histories, old)
+					delete(r.answered, old)
 				}
 			}
 		}
@@ -65,6 +103,9 @@ func (r *Readings) history(name string) *history {
 
 // Devices is a Source.
 func (r *Readings) Devices(ctx context.Context) ([]*fabric.Device, error) {
+	if len(r.fleet.Targets()) == 0 {
+		return nil, errNoTargets
+	}
 	var wg sync.WaitGroup
 	wait, cancel := context.WithCancel(context.Background())
 	defer cancel()
@@ -77,7 +118,8 @@ func (r *Readings) Devices(ctx context.Context) ([]*fabric.Device, error) {
 	defer time.AfterFunc(patience, cancel).Stop()
 	defer context.AfterFunc(ctx, cancel)()
 	wg.Wait()
-	return r.known(), nil
+	// What was true before a long silence must not pass for the present.
+	return r.known(func(t config.Target, read time.Time) bool { return time.Since(read) <= r.longSilence(t) }), nil
 }
 
 // claim reports whether the diagnosis may read the target now, and notes it if so.
@@ -93,15 +135,14 @@ func (h *history) claim(interval time.Duration) bool {
 	return true
 }
 
-func (r *Readings) known() []*fabric.Device {
+func (r *Readings) known(recent func(t config.Target, read time.Time) bool) []*fabric.Device {
 	targets := r.fleet.Targets()
 	devices := make([]*fabric.Device, len(targets))
 	for i, t := range targets {
 		h := r.history(t.Config.Name)
 		h.mu.Lock()
 		devices[i] = h.device
-		// What was true before a long silence must not pass for the present.
-		if h.device == nil || time.Since(h.read) > 4*cmp.Or(t.Config.Interval, scrapedInterval) {
+		if h.device == nil || !recent(t.Config, h.read) {
 			devices[i] = fabric.NewDevice(t.Config.Name, t.Config.Address)
 		}
 		h.mu.Unlock()
@@ -113,8 +154,14 @@ func (r *Readings) known() []*fabric.Device {
 // tells how far it is.
 func (r *Readings) Measure(progress io.Writer) Source {
 	return func(ctx context.Context) ([]*fabric.Device, error) {
-		fmt.Fprintf(progress, "Connecting to %d targets and reading their settings.\n", len(r.fleet.Targets()))
+		if len(r.fleet.Targets()) == 0 {
+			return nil, errNoTargets
+		}
+		fmt.Fprintf(progress, "Connecting to %s.\n", plural(len(r.fleet.Targets()), "target"))
 		r.each(func(t *scrape.Target) { t.Settle(ctx) })
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		r.mu.Lock()
 		clear(r.histories) // a reading that logs in is too slow to time a rate from
 		r.mu.Unlock()
@@ -122,14 +169,17 @@ func (r *Readings) Measure(progress io.Writer) Source {
 		fmt.Fprintf(progress, "First reading; the second follows in %v.\n", r.window)
 		r.each(func(t *scrape.Target) {
 			first := t.Read(ctx)
+			if first.Err != nil {
+				return // one more reading would give no rate
+			}
 			select {
 			case <-time.After(time.Until(first.Start.Add(r.window))):
 				t.Read(ctx)
 			case <-ctx.Done():
 			}
 		})
-		fmt.Fprintln(progress, "Second reading done.")
-		return r.known(), ctx.Err()
+		// The wait for a silent target does not make the others' readings stale.
+		return r.known(func(config.Target, time.Time) bool { return true }), ctx.Err()
 	}
 }
 

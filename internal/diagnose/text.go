@@ -17,13 +17,17 @@ const mostHops = 40
 func (r Result) Headline() string {
 	devices := plural(r.Devices, "device")
 	switch {
-	case r.Err != nil || r.Devices == 0:
+	case r.Err != nil:
+		return "Could not tell."
+	case r.Devices == 0:
 		return "Could not tell: no device has given rates."
+	case len(r.Findings) > 0 && r.Unread > 0:
+		return fmt.Sprintf("%s in %s; %d more could not be judged.", plural(len(r.Findings), "finding"), devices, r.Unread)
 	case len(r.Findings) > 0:
 		return fmt.Sprintf("%s in %s.", plural(len(r.Findings), "finding"), devices)
 	case r.Unread > 0:
 		return fmt.Sprintf("No findings in %s, but %d more could not be judged.", devices, r.Unread)
-	case len(r.BlindSpots) > 0:
+	case len(r.BlindSpots) > 0 || r.Warning != nil:
 		return fmt.Sprintf("No findings in what could be seen of %s.", devices)
 	}
 	return fmt.Sprintf("No findings in %s.", devices)
@@ -50,7 +54,7 @@ func (r Result) WriteText(w io.Writer) error {
 			fmt.Fprintf(&b, "  - %s\n", line)
 		}
 		if len(f.Tree) > 0 {
-			fmt.Fprintf(&b, "  Pause tree, %s affected:\n", plural(len(f.Victims), "more port"))
+			fmt.Fprintf(&b, "  %s:\n", TreeTitle(f))
 			for _, line := range TreeLines(f.Tree) {
 				fmt.Fprintf(&b, "    %s\n", line)
 			}
@@ -71,6 +75,14 @@ func (r Result) WriteText(w io.Writer) error {
 		return c
 	}, b.String()))
 	return err
+}
+
+// TreeTitle heads the pause tree of a finding.
+func TreeTitle(f fabric.Finding) string {
+	if len(f.Victims) == 0 {
+		return "Pause tree"
+	}
+	return fmt.Sprintf("Pause tree, %s affected", plural(len(f.Victims), "more port"))
 }
 
 // TreeLines draws a pause tree with box characters, one paused link a line.

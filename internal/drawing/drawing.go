@@ -96,8 +96,10 @@ func chooseRows(m fabric.Map) [][]int {
 			weight[i] = 2
 		}
 	}
+	linked := make([]bool, len(m.Nodes))
 	for _, l := range m.Links {
 		for i, e := range l.Ends {
+			linked[e.Node] = true
 			far := l.Ends[1-i]
 			paused := max(e.Paused, far.Paused)
 			if paused > 0 && isOrigin(m.Nodes[far.Node]) {
@@ -110,6 +112,10 @@ func chooseRows(m fabric.Map) [][]int {
 	tiers := map[int][]int{}
 	large := false
 	for i, n := range m.Nodes {
+		// A dead spine has no links that tell its tier, and must not pass for a host.
+		if !n.Seen && !linked[i] {
+			n.Tier = -1
+		}
 		tiers[n.Tier] = append(tiers[n.Tier], i)
 		large = large || len(tiers[n.Tier]) > mostInRow
 	}

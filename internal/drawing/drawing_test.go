@@ -72,3 +72,27 @@ func TestLongNamesKeepWhatTellsThemApart(t *testing.T) {
 		}
 	}
 }
+
+func TestSharesOfCrossingLinksDoNotCoverEachOther(t *testing.T) {
+	m := fabric.Map{Nodes: []fabric.MapNode{{Tier: 2}, {Tier: 2}, {Tier: 1}, {Tier: 1}, {Tier: 1}, {Tier: 1}}}
+	for spine := range 2 {
+		for leaf := 2; leaf < 6; leaf++ {
+			m.Links = append(m.Links, fabric.MapLink{Ends: [2]fabric.MapEnd{{Node: spine}, {Node: leaf, Paused: 1, Amount: "100% of the time"}}})
+		}
+	}
+	lines := Layout(m).Lines
+	for i, a := range lines {
+		if a.Label != "100%" || slices.ContainsFunc(lines[:i], func(b Line) bool { return a.LabelAt.covers(b.LabelAt) }) {
+			t.Errorf("the share of %+v is missing or covered", a)
+		}
+	}
+}
+
+func TestADeviceOfUnknownPlaceIsNotAmongTheHosts(t *testing.T) {
+	m := tree(1)
+	m.Nodes = append(m.Nodes, fabric.MapNode{Name: "dead"})
+	boxes := Layout(m).Boxes
+	if last := boxes[len(boxes)-1]; last.Name != "dead" || last.Y == boxes[len(boxes)-2].Y {
+		t.Errorf("got %+v", boxes)
+	}
+}

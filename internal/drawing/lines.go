@@ -19,9 +19,12 @@ const (
 	stormRatio = 0.5
 	// boxSpan is the part of a box's edge over which its links are spread.
 	boxSpan = 64
-	laneGap = 12
+	// highestArch keeps any number of links within the top row inside the margin.
+	highestArch = 2 * (margin - halfHeight - 4)
 	// mostLabels is the most shares that can be written without covering each other.
 	mostLabels = 40
+
+	labelWidth, labelHeight = 42, 15
 )
 
 // A lane is a line before it has its place.
@@ -58,16 +61,27 @@ func lines(m fabric.Map, at map[int]Point) []Line {
 
 	ports := spreadPorts(lanes, at)
 	drawn := make([]Line, len(lanes))
+	var taken []Point
 	for i, l := range lanes {
-		drawn[i] = l.line(m, ports[i])
-		if paused > mostLabels {
-			drawn[i].Label = ""
+		line, places := l.line(m, ports[i])
+		free := slices.IndexFunc(places, func(p Point) bool { return !slices.ContainsFunc(taken, p.covers) })
+		// A share that has no room is still in the title. Two on top of each other would read as a third.
+		if line.Label == "" || paused > mostLabels || free < 0 {
+			line.Label = ""
+		} else {
+			line.LabelAt, taken = places[free], append(taken, places[free])
 		}
+		drawn[i] = line
 	}
 	// Paused links go on top.
 	order := []string{"unseen", "", "paused", "storm"}
 	slices.SortStableFunc(drawn, func(a, b Line) int { return slices.Index(order, a.Class) - slices.Index(order, b.Class) })
 	return drawn
+}
+
+// covers reports whether labels at the two points would touch.
+func (p Point) covers(q Point) bool {
+	return max(p.X-q.X, q.X-p.X) < labelWidth && max(p.Y-q.Y, q.Y-p.Y) < labelHeight
 }
 
 // spreadPorts gives each lane its own point on the edge of both its boxes, in
@@ -97,7 +111,8 @@ func spreadPorts(lanes []lane, at map[int]Point) [][2]Point {
 	return ports
 }
 
-func (l lane) line(m fabric.Map, ends [2]Point) Line {
+// line also returns the places that its label could take, the best first.
+func (l lane) line(m fabric.Map, ends [2]Point) (Line, []Point) {
 	name := func(e fabric.MapEnd) string {
 		text := strings.TrimSpace(m.Nodes[e.Node].Name + " " + e.Interface)
 		if e.Description != "" {
@@ -126,16 +141,18 @@ func (l lane) line(m fabric.Map, ends [2]Point) Line {
 	}
 
 	if ends[0].Y == ends[1].Y { // within a row: an arch above it
-		rise := 50 + 2*laneGap*l.index
+		rise := highestArch - highestArch/(l.index+2)
 		line.Path = fmt.Sprintf("M%d %d Q%d %d %d %d", from.X, from.Y, (from.X+to.X)/2, from.Y-rise, to.X, to.Y)
-		line.LabelAt = Point{(from.X + to.X) / 2, from.Y - rise/2}
-		return line
+		return line, []Point{{(from.X + to.X) / 2, from.Y - rise/2}}
 	}
 	line.Path = fmt.Sprintf("M%d %d L%d %d", from.X, from.Y, to.X, to.Y)
 	// Towards the lower row, where the links have fanned out.
 	if from.Y > to.Y {
 		from, to = to, from
 	}
-	line.LabelAt = Point{from.X + (to.X-from.X)*7/10, from.Y + (to.Y-from.Y)*7/10 + 4}
-	return line
+	var places []Point
+	for _, percent := range []int{70, 55, 40, 83, 25} {
+		places = append(places, Point{from.X + (to.X-from.X)*percent/100, from.Y + (to.Y-from.Y)*percent/100 + 4})
+	}
+	return line, places
 }

@@ -2,9 +2,11 @@ package web
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/roce-exporter/roce_exporter/internal/diagnose"
 	"github.com/roce-exporter/roce_exporter/internal/drawing"
+	"github.com/roce-exporter/roce_exporter/internal/fabric"
 )
 
 // mostListed bounds the findings, and the blind spots, on the page.
@@ -20,13 +22,33 @@ type fabricPage struct {
 
 func (s *server) fabricPage(w http.ResponseWriter, r *http.Request) {
 	result := s.Diagnose(r.Context())
-	page := fabricPage{frame: s.frame("Fabric"), Result: result, Headline: result.Headline(), Drawing: drawing.Layout(result.Map)}
+	page := fabricPage{frame: s.frame("Fabric"), Result: result, Headline: result.Headline(), Drawing: drawing.Layout(withCycles(result.Report))}
 	page.Findings, page.MoreFindings = firstFew(result.Findings)
 	page.BlindSpots, page.MoreBlindSpots = firstFew(result.BlindSpots)
-	if result.Devices == 0 {
+	if result.Devices == 0 && result.Err == nil {
 		page.Refresh = 3 // the second reading may be on its way
 	}
 	render(w, "fabric.html", page)
+}
+
+// withCycles marks every switch of a deadlock, since the one that names it is no
+// more to blame than the others.
+func withCycles(r fabric.Report) fabric.Map {
+	inCycle := map[string]bool{}
+	for _, f := range r.Findings {
+		for _, hop := range f.Tree {
+			if f.Kind == fabric.KindDeadlock && hop.Depth == 0 {
+				inCycle[hop.Paused.Device] = true
+			}
+		}
+	}
+	m := fabric.Map{Nodes: slices.Clone(r.Map.Nodes), Links: r.Map.Links}
+	for i, n := range m.Nodes {
+		if inCycle[n.Name] {
+			m.Nodes[i].Finding = fabric.KindDeadlock
+		}
+	}
+	return m
 }
 
 func firstFew[T any](all []T) (few []T, more int) {

@@ -18,11 +18,12 @@ import (
 var pageFiles embed.FS
 
 var pages = template.Must(template.New("").Funcs(template.FuncMap{
-	"cure":  fault.CureOf,
-	"tree":  diagnose.TreeLines,
-	"words": func(name string) string { return strings.ReplaceAll(name, "_", " ") },
-	"round": func(d time.Duration) time.Duration { return d.Round(time.Millisecond) },
-	"ago":   func(t time.Time) time.Duration { return time.Since(t).Round(time.Second) },
+	"cure":      fault.CureOf,
+	"tree":      diagnose.TreeLines,
+	"treeTitle": diagnose.TreeTitle,
+	"words":     strings.NewReplacer("_", " ", "rdma", "RDMA", "ecn", "ECN").Replace,
+	"round":     func(d time.Duration) time.Duration { return d.Round(time.Millisecond) },
+	"ago":       func(t time.Time) time.Duration { return time.Since(t).Round(time.Second) },
 }).ParseFS(pageFiles, "pages/*"))
 
 // A frame is what stands around the content of every page.

@@ -18,6 +18,8 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/internal/config"
+	"github.com/roce-exporter/roce_exporter/internal/diagnose"
+	"github.com/roce-exporter/roce_exporter/internal/fabric"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/scrape"
 	"github.com/roce-exporter/roce_exporter/metrics"
@@ -150,5 +152,20 @@ func TestDiscovery(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestEverySwitchOfADeadlockIsMarked(t *testing.T) {
+	paused := func(depth int, device string) fabric.Hop {
+		return fabric.Hop{Depth: depth, Paused: fabric.Place{Device: device}}
+	}
+	report := fabric.Report{
+		Findings: []fabric.Finding{{Kind: fabric.KindDeadlock, Tree: []fabric.Hop{paused(0, "a"), paused(1, "victim"), paused(0, "b")}}},
+		Map:      fabric.Map{Nodes: []fabric.MapNode{{Name: "a"}, {Name: "b"}, {Name: "victim"}}},
+	}
+	h := newHandler(t, Options{Diagnose: func(context.Context) diagnose.Result { return diagnose.Result{Report: report} }})
+	page := do(h, httptest.NewRequest("GET", "/fabric", nil)).Body.String()
+	if n := strings.Count(page, "CYCLE"); n != 2 || report.Map.Nodes[0].Finding != "" {
+		t.Errorf("%d devices are marked, and the shared map is now %+v", n, report.Map)
 	}
 }
