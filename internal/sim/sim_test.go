@@ -173,27 +173,34 @@ func TestReplyFaults(t *testing.T) {
 	f, _ := start(t, Options{Uniform: Uniform{Switches: 1, Ports: 2}})
 	d := f.Device("sw1")
 	whole := openUnpaged(t, d).send(counters+"\n", "] > ")
-	r := d.Port("Eth1/1").Read(d.Now())
-	number := fmt.Sprint(r.Count[model.RxLossyBytes] + r.Count[model.RxCNPs]*model.CNPBytes) // the longest
-	half := whole[:strings.Index(whole, number)+len(number)/2]
+	number := fmt.Sprint(d.Port("Eth1/1").Read(d.Now()).Count[model.RxRoCEPackets])
+	wantHalf := func(got string) {
+		t.Helper()
+		rest, ok := strings.CutPrefix(whole, got)
+		if !ok || rest == "" || strings.Trim(got[len(got)-1:]+rest[:1], "0123456789") != "" {
+			t.Errorf("%q does not end inside a number of the reply", got)
+		}
+	}
 	under := func(fault sshd.Fault) terminal {
 		check(t, d.SSH.SetFault(sshd.None))
 		term := openUnpaged(t, d)
 		check(t, d.SSH.SetFault(fault))
 		return term
 	}
-	for fault, want := range map[sshd.Fault]string{sshd.ByteAtATime: whole, sshd.Slow: whole, sshd.CutMidNumber: half} {
+	for fault, want := range map[sshd.Fault]string{sshd.ByteAtATime: whole, sshd.Slow: whole} {
 		if got := under(fault).send(counters+"\n", "] > "); got != want {
 			t.Errorf("%s: got %q", fault, got)
 		}
 	}
-	contains(t, under(sshd.LogLine).run(counters), "CNP PG packets\nJan ", number)
-	contains(t, under(sshd.SplitByLog).send(counters+"\n", "] > "), half+"\r\nJan ")
+	wantHalf(under(sshd.CutMidNumber).send(counters+"\n", "] > "))
+	contains(t, under(sshd.LogLine).run(counters), "\nJan ", "user 1002\n    ", number)
+	half, _, _ := strings.Cut(under(sshd.SplitByLog).send(counters+"\n", "] > "), "\r\nJan ")
+	wantHalf(half)
 	contains(t, under(sshd.Garbage).run(counters), "\x80\x88")
 	contains(t, under(sshd.Endless).send(counters+"\n", "on and on"), number, "on and on")
 
 	term := under(sshd.StallReply)
-	got := term.send(counters+"\n", half)
+	got := term.send(counters+"\n", "Rx:")
 	check(t, d.SSH.SetFault(sshd.None))
 	if got += term.until("] > "); got != whole {
 		t.Errorf("after a stall: got %q", got)

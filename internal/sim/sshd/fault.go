@@ -146,7 +146,7 @@ func (s *Session) Reply(text []byte, trailer int) error {
 		return s.send(text)
 	}
 	body, prompt := text[:len(text)-trailer], text[len(text)-trailer:]
-	cut := midNumber(body)
+	cut := midNumber(body, s.server.Stats().Commands)
 	newline := "\n"
 	if s.Rows > 0 {
 		newline = "\r\n"
@@ -195,18 +195,24 @@ func (s *Session) send(parts ...[]byte) error {
 	return nil
 }
 
-// midNumber returns a place inside the first of the longest numbers that stand
-// as a word of their own, or else the middle of the text.
-func midNumber(text []byte) int {
-	cut, longest, start := len(text)/2, 1, 0
+// midNumber returns a place inside a number that stands as a word of its own, or
+// else the middle of the text. Which number depends on turn, so that a fault
+// sooner or later strikes every counter.
+func midNumber(text []byte, turn int) int {
+	var cuts []int
+	start := 0
 	for i, b := range text {
 		if b > ' ' {
 			continue
 		}
-		if word := text[start:i]; len(word) > longest && len(bytes.Trim(word, "0123456789")) == 0 {
-			cut, longest = start+len(word)/2, len(word)
+		if word := text[start:i]; len(word) > 2 && len(bytes.Trim(word, "0123456789")) == 0 {
+			cuts = append(cuts, start+len(word)/2)
 		}
 		start = i + 1
 	}
-	return cut
+	if len(cuts) == 0 {
+		return len(text) / 2
+	}
+	const stride = 7919 // a prime, to scatter turns that follow each other
+	return cuts[turn*stride%len(cuts)]
 }

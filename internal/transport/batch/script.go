@@ -56,6 +56,9 @@ func split(mark string, raw device.Reply, n int, whole bool) (replies []device.R
 		} else if !oneStream {
 			break
 		}
+		if cutByLog(reply.Stdout) {
+			reply = device.Reply{Stderr: "a log message cut a number in this output in two", Status: 1}
+		}
 		replies = append(replies, reply)
 	}
 	return replies, len(stdout) > 0
