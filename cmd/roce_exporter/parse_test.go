@@ -85,3 +85,23 @@ func TestParseReadsTheCaptureOfEveryPlatform(t *testing.T) {
 		}
 	}
 }
+
+// The port that was asked first is also in the all-ports reply, a moment later.
+func TestParseReadsACaptureOfMovingCounters(t *testing.T) {
+	t.Parallel()
+	_, path := startFabric(t, sim.Options{Uniform: sim.Uniform{Switches: 1, Ports: 4, AllPorts: true}, Latency: 5 * time.Millisecond})
+	captured := execute(t, "", "capture", "--config.file", path, "sw1")
+	execute(t, captured.stdout, "parse", "-").want(t, 0, `roce_ecn_marked_packets_total{interface="Eth1/1"}`)
+
+	// Two captures are two readings, and must not be mixed unnoticed.
+	later := execute(t, "", "capture", "--config.file", path, "sw1")
+	execute(t, captured.stdout+later.stdout, "parse", "-").want(t, exitFailed, "given twice")
+}
+
+func TestSavedCaptures(t *testing.T) {
+	for _, path := range golden.Glob(t, "testdata/captures/*.txt") {
+		got := execute(t, "", "parse", golden.Path(t, path))
+		got.want(t, 0)
+		golden.File(t, strings.TrimSuffix(path, ".txt")+".prom", strings.Join(seriesOf(got.stdout), ""))
+	}
+}

@@ -83,8 +83,8 @@ type Saved struct {
 // headerLine allows for a capture that was indented or quoted as a whole.
 var headerLine = regexp.MustCompile(`^([ \t>]*)` + header + `(\S+)\s*$`)
 
-// Is reports whether text holds a capture.
-func Is(text string) bool { return strings.Contains(text, header) }
+// Count returns the number of captures in text.
+func Count(text string) int { return strings.Count(text, header) }
 
 // Read returns the entries of the captures in text, which has plain newlines.
 // With an error it returns those that were whole before it.
@@ -144,7 +144,7 @@ func (r *reader) line(line string) error {
 var errDamaged = errors.New("the capture is damaged here; send it as an attachment, as it was written")
 
 func (r *reader) begin(line string) error {
-	if !Is(line) {
+	if Count(line) == 0 {
 		return nil
 	}
 	m := headerLine.FindStringSubmatch(line)

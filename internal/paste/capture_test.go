@@ -40,7 +40,7 @@ func checkCaptures(t *testing.T, pattern string) {
 	for _, path := range golden.Glob(t, pattern) {
 		text := golden.Read(t, path)
 		before, _ := parse(o, text)
-		if before.Len() == 0 || capture.Is(text) {
+		if before.Len() == 0 || capture.Count(text) > 0 {
 			continue
 		}
 		var entries []capture.Entry

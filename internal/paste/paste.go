@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/capture"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
@@ -33,9 +34,10 @@ type Options struct {
 // read, also when there is an error.
 func Parse(files []File, formats []parsers.Format, o Options) (*metrics.Snapshot, error) {
 	p := parser{
-		formats:  formats,
-		input:    parsers.Input{Interface: o.Interface, Driver: o.Driver, Classes: o.Classes, Memo: new(parsers.Memo)},
-		snapshot: new(metrics.Snapshot),
+		formats:    formats,
+		input:      parsers.Input{Interface: o.Interface, Driver: o.Driver, Classes: o.Classes, Memo: new(parsers.Memo)},
+		snapshot:   new(metrics.Snapshot),
+		oneCapture: len(files) == 1 && len(files[0].Data) <= MaxSize && capture.Count(decode(files[0].Data)) == 1,
 	}
 	if len(o.Classes.RoCE) == 0 {
 		p.input.Classes = metrics.DefaultClasses()
@@ -76,6 +78,9 @@ type parser struct {
 	snapshot *metrics.Snapshot
 	errs     []error
 	failures int
+	// A capture spans a few scrapes, in which two commands can give one counter
+	// at different times. Either value is true.
+	oneCapture bool
 }
 
 const maxErrors = 20
@@ -91,7 +96,7 @@ func (p *parser) result(listFormats bool) error {
 	if more := p.failures - maxErrors; more > 0 {
 		errs = append(errs, fmt.Errorf("and %d more", more))
 	}
-	if err := p.snapshot.Err(); err != nil {
+	if err := p.snapshot.Err(); err != nil && !p.oneCapture {
 		errs = append(errs, fmt.Errorf("%w\nparse takes one reading of one device; give it each reading or device by itself", err))
 	}
 	if listFormats {

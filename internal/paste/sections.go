@@ -24,7 +24,7 @@ func sectionsOf(data []byte) ([]section, error) {
 		return nil, fmt.Errorf("larger than %d MiB; keep only the output of the commands that you want read", MaxSize>>20)
 	}
 	text := decode(data)
-	if !capture.Is(text) {
+	if capture.Count(text) == 0 {
 		return split(text), nil
 	}
 	saved, err := capture.Read(text)
