@@ -1,6 +1,8 @@
 package snmp
 
 import (
+	"errors"
+	"io/fs"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -29,7 +31,10 @@ func (b *backoff) waiting() error {
 
 // note takes the outcome of a reading's first request, and returns the error to report.
 func (b *backoff) note(err error) error {
+	_, unreadable := errors.AsType[*fs.PathError](err)
 	switch {
+	case unreadable: // a secret file, so nothing was sent
+		return fault.New(fault.Auth, "%w", err).WithCure("create the secret file, readable by the exporter's user")
 	case err == nil:
 		*b = backoff{}
 	case fault.ReasonOf(err) == fault.Auth:

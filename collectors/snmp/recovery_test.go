@@ -1,6 +1,7 @@
 package snmp
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,14 @@ import (
 	"github.com/roce-exporter/roce_exporter/internal/snmprec"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
+
+func TestAMissingSecretFileCausesNoWait(t *testing.T) {
+	var b backoff
+	err := b.note(fault.New(fault.Auth, "community: %w", &fs.PathError{Op: "open", Path: "file", Err: fs.ErrNotExist}))
+	if b.waiting() != nil || fault.ReasonOf(err) != fault.Auth || !strings.Contains(fault.CureOf(err), "create the secret file") {
+		t.Errorf("got %v, and the wait %v", err, b.wait)
+	}
+}
 
 func TestRefusedCredentialsAreTriedLessOften(t *testing.T) {
 	for reason, want := range map[fault.Reason][]int{
