@@ -69,6 +69,9 @@ func blindSpots(t *topology) []BlindSpot {
 		if len(d.failing) > 0 {
 			add(blindCollector, nil, "collector %s fails", some(slices.Sorted(slices.Values(d.failing))))
 		}
+		if d.unreadPorts > 0 {
+			add(blindCounters, nil, "it is too slow for one scrape, so %s of its ports are judged by readings up to minutes old", amount(d.unreadPorts))
+		}
 		if d.expectRDMA && !d.pairs.known && len(d.rdma) > 0 {
 			add(blindCounters, nil, "queue pairs are not reported, so a fall back to TCP may go unseen")
 		}

@@ -14,11 +14,12 @@ type Device struct {
 	isSwitch      bool
 	isHost        bool
 
-	up         number
-	failure    string   // why it is down
-	failing    []string // collectors
-	hasRates   bool
-	expectRDMA bool
+	up          number
+	failure     string   // why it is down
+	failing     []string // collectors
+	unreadPorts float64
+	hasRates    bool
+	expectRDMA  bool
 
 	ports  map[string]*port
 	rdma   map[rdmaKey]*rdmaPort

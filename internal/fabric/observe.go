@@ -28,9 +28,10 @@ func (d *Device) Observe(s *metrics.Sample) {
 type observer func(d *Device, l *metrics.Labels, v float64)
 
 var observers = map[metrics.Family]observer{
-	metrics.Up:           func(d *Device, _ *metrics.Labels, v float64) { d.up.set(v) },
-	metrics.ScrapeError:  func(d *Device, l *metrics.Labels, _ float64) { d.failure = l.Reason },
-	metrics.RDMAExpected: func(d *Device, _ *metrics.Labels, v float64) { d.expectRDMA = v == 1 },
+	metrics.Up:               func(d *Device, _ *metrics.Labels, v float64) { d.up.set(v) },
+	metrics.ScrapeError:      func(d *Device, l *metrics.Labels, _ float64) { d.failure = l.Reason },
+	metrics.RDMAExpected:     func(d *Device, _ *metrics.Labels, v float64) { d.expectRDMA = v == 1 },
+	metrics.UnreadInterfaces: func(d *Device, _ *metrics.Labels, v float64) { d.unreadPorts = v },
 	metrics.DeviceInfo: func(d *Device, l *metrics.Labels, _ float64) {
 		d.platform, d.hostname, d.isSwitch, d.isHost = l.Platform, l.Hostname, l.DeviceType == "switch", l.DeviceType == "host"
 	},

@@ -22,6 +22,8 @@ func TestBlindSpots(t *testing.T) {
 		{"down", "h1!-l1", func(l *lab) { l.devices["h1"].set(metrics.ScrapeError, 1, metrics.Labels{Reason: "auth"}) }, "target_down h1 [] it cannot be read (auth)"},
 		{"no rates", "h1#-l1", nothing, "no_rates h1 [] it has not given two readings in the window, or its counters were reset"},
 		{"a collector fails", star, func(l *lab) { l.set("l1", metrics.CollectorSuccess, 0, metrics.Labels{Collector: "lldp"}) }, "collector_failing l1 [] collector lldp fails"},
+		{"a slow switch", star, func(l *lab) { l.set("l1", metrics.UnreadInterfaces, 2, metrics.Labels{}) },
+			"missing_counters l1 [] it is too slow for one scrape, so 2 of its ports are judged by readings up to minutes old"},
 		{"no target", "h1?-l1 h2?-l1", nothing, "unmonitored_neighbor l1 [h1 h2] the neighbour on h1, h2 is not a target"},
 		{"a port of which nothing is known", star, port("l1 x", 1), "unknown_neighbor l1 [x] no neighbour is known on x; turn LLDP on or add links to the configuration\n" +
 			"missing_counters l1 [x] no pause counter is reported for x\nmissing_counters l1 [x] no discard counter is reported for x"},
