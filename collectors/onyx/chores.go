@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 )
 
 // A chore is a part that is read with the time that the RoCE counters leave.
@@ -30,11 +31,11 @@ const patience = 3
 func newChores() []*chore {
 	once := func(*reading) int { return 1 }
 	return []*chore{
-		{part: partVersion, due: func(r *reading) bool { return r.version.Due() }, do: (*reading).readVersion, most: once},
-		{part: partLLDP, due: func(r *reading) bool { return r.neighbors.Due() }, do: (*reading).readNeighbors, most: once},
-		{part: partLink, due: func(*reading) bool { return true }, do: (*reading).readLinks, most: once},
+		{part: parts.Version, due: func(r *reading) bool { return r.version.Due() }, do: (*reading).readVersion, most: once},
+		{part: parts.LLDP, due: func(r *reading) bool { return r.neighbors.Due() }, do: (*reading).readNeighbors, most: once},
+		{part: parts.Link, due: func(*reading) bool { return true }, do: (*reading).readLinks, most: once},
 		{
-			part: partBuffers, due: func(r *reading) bool { return r.nextBuffers() != nil }, do: (*reading).readBuffers,
+			part: parts.Buffers, due: func(r *reading) bool { return r.nextBuffers() != nil }, do: (*reading).readBuffers,
 			// An eighth of the ports, so that all are known after eight scrapes.
 			most: func(r *reading) int { return max(4, (len(r.upPorts())+7)/8) },
 		},
@@ -59,8 +60,8 @@ func (r *reading) doChores(ctx context.Context) {
 		}
 	}
 	for _, ch := range r.chores {
-		if ch.part == partLink && r.done[ch] == 0 && ch.late != nil {
-			r.report(partLink, time.Duration(ch.pace), ch.late)
+		if ch.part == parts.Link && r.done[ch] == 0 && ch.late != nil {
+			r.report(parts.Link, time.Duration(ch.pace), ch.late)
 		}
 	}
 }

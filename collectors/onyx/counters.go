@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/roce-exporter/roce_exporter/internal/fault"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	parser "github.com/roce-exporter/roce_exporter/parsers/onyx"
 )
 
@@ -60,7 +61,7 @@ func (r *reading) readCounters(ctx context.Context) error {
 	parser.AddUnread(r.snapshot, len(rd.waiting))
 
 	err := rd.outcome(total)
-	r.report(partCounters, time.Since(start)-chores, err)
+	r.report(parts.Counters, time.Since(start)-chores, err)
 	if rd.read > 0 {
 		return nil
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	parser "github.com/roce-exporter/roce_exporter/parsers/onyx"
+
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 )
 
 // mapPorts is how many ports are asked for a lossless priority before the first
@@ -15,10 +17,10 @@ const mapPorts = 4
 
 // readLabels reads, once, the facts that the first scrape's labels depend on.
 func (r *reading) readLabels(ctx context.Context) {
-	if r.enabled(partVersion) && !r.version.Tried() {
+	if r.enabled(parts.Version) && !r.version.Tried() {
 		_ = r.readVersion(ctx) // the fact keeps the error
 	}
-	if !r.enabled(partBuffers) || r.mapTried || r.lost != nil || r.nextBuffers() == nil {
+	if !r.enabled(parts.Buffers) || r.mapTried || r.lost != nil || r.nextBuffers() == nil {
 		return
 	}
 	start := time.Now()
@@ -78,7 +80,7 @@ func (r *reading) readLinks(ctx context.Context) error {
 			links[i].Add(r.snapshot)
 		}
 	}
-	r.report(partLink, time.Since(start), err)
+	r.report(parts.Link, time.Since(start), err)
 	return err
 }
 
@@ -126,13 +128,13 @@ func (r *reading) addFacts() {
 	}
 	parser.AddDevice(r.snapshot, hostname, r.version.Value)
 	if r.version.Tried() {
-		r.report(partVersion, r.version.Took, r.version.Err)
+		r.report(parts.Version, r.version.Took, r.version.Err)
 	}
 	for _, n := range r.neighbors.Value {
 		n.Add(r.snapshot)
 	}
 	if r.neighbors.Tried() {
-		r.report(partLLDP, r.neighbors.Took, r.neighbors.Err)
+		r.report(parts.LLDP, r.neighbors.Took, r.neighbors.Err)
 	}
 
 	var latest *port
@@ -150,6 +152,6 @@ func (r *reading) addFacts() {
 		}
 	}
 	if latest != nil {
-		r.report(partBuffers, latest.buffers.Took, err)
+		r.report(parts.Buffers, latest.buffers.Took, err)
 	}
 }

@@ -8,24 +8,16 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/internal/rotation"
 	"github.com/roce-exporter/roce_exporter/internal/slow"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	parser "github.com/roce-exporter/roce_exporter/parsers/onyx"
 )
 
-const (
-	partInterfaces = "interfaces"
-	partCounters   = "counters"
-	partVersion    = "version"
-	partLink       = "link"
-	partLLDP       = "lldp"
-	partBuffers    = "buffers"
-)
-
 // Parts returns the names of the parts of a reading.
 func Parts() []string {
-	return []string{partInterfaces, partCounters, partVersion, partLink, partLLDP, partBuffers}
+	return []string{parts.Interfaces, parts.Counters, parts.Version, parts.Link, parts.LLDP, parts.Buffers}
 }
 
 // A Collector reads one switch, and remembers from one scrape to the next its
@@ -83,7 +75,7 @@ func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collect
 	}
 	r.readLabels(ctx)
 	var err error
-	if c.enabled(partCounters) {
+	if c.enabled(parts.Counters) {
 		err = r.readCounters(ctx)
 	}
 	r.doChores(ctx)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/internal/slow"
 	parser "github.com/roce-exporter/roce_exporter/parsers/onyx"
 )
@@ -34,7 +35,7 @@ func (r *reading) readPorts(ctx context.Context) error {
 			err = linkErr
 		}
 	}
-	r.report(partInterfaces, time.Since(r.start), err)
+	r.report(parts.Interfaces, time.Since(r.start), err)
 	if len(listed) == 0 {
 		return err
 	}
@@ -60,7 +61,7 @@ func (r *reading) updatePorts(listed []parser.Port, whole bool) {
 		}
 		p.up = state.Up
 		ports = append(ports, p)
-		if r.enabled(partInterfaces) {
+		if r.enabled(parts.Interfaces) {
 			state.Add(r.snapshot)
 		}
 	}

@@ -8,6 +8,7 @@ const (
 	Counters   = "counters"
 	DCB        = "dcb"
 	Interfaces = "interfaces"
+	Link       = "link"
 	LLDP       = "lldp"
 	Log        = "log"
 	Modules    = "modules"
