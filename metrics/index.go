@@ -1,51 +1,66 @@
 package metrics
 
-import "math/bits"
+// An index is a hash table of the series of a Snapshot. Go's map would copy each
+// identity, which makes it five times the size and, for a table that is filled
+// once and thrown away, the main cost of a reading.
+type index []cell
 
-// An index is a hash table of positions in Snapshot.series, counted from 1. Go's
-// map would copy each identity, which makes it ten times the size and, for a
-// table that is filled once and thrown away, the main cost of a reading.
-type index []int32
+// A cell has the hash, so that neither a collision nor growth touches a series.
+type cell struct {
+	hash     uint32
+	position int32 // in Snapshot.series, counted from 1; 0 in an empty cell
+}
 
 // findOrAppend returns the series with that identity, or else adds it and returns nil.
 func (s *Snapshot) findOrAppend(id *identity, v Value) *series {
-	if 2*int(s.series.len) >= len(s.index) {
-		s.reindex()
+	if 4*int(s.series.len) >= 3*len(s.index) {
+		s.index = s.index.grown()
 	}
-	cell := s.cell(id)
-	if *cell != 0 {
-		return s.series.at(*cell - 1)
-	}
-	s.series.append(series{*id, v})
-	*cell = s.series.len
-	return nil
-}
-
-// reindex makes an index that is less than half full. Its size is a power of
-// four, since each step hashes every series again.
-func (s *Snapshot) reindex() {
-	s.index = make(index, max(64, 1<<((bits.Len(uint(2*s.series.len))+1)&^1)))
-	for i, sr := range s.series.all() {
-		*s.cell(&sr.identity) = i + 1
-	}
-}
-
-// cell returns the cell that holds the identity, or the empty one where it belongs.
-func (s *Snapshot) cell(id *identity) *int32 {
-	for at := id.hash(); ; at++ {
-		cell := &s.index[at&uint64(len(s.index)-1)]
-		if *cell == 0 || s.series.at(*cell-1).identity == *id {
-			return cell
+	hash, mask := id.hash(), uint32(len(s.index)-1)
+	for at := hash; ; at++ {
+		switch c := &s.index[at&mask]; {
+		case c.position == 0:
+			s.series.append(series{*id, v})
+			*c = cell{hash, s.series.len}
+			return nil
+		case c.hash == hash && s.series.at(c.position-1).identity == *id:
+			return s.series.at(c.position - 1)
 		}
 	}
 }
 
-func (id *identity) hash() uint64 {
-	const golden = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
-	h := uint64(id.family)
-	for i := 0; i < maxLabels; i += 2 {
-		high, low := bits.Mul64(h*golden^(uint64(id.labels[i])<<32|uint64(id.labels[i+1])), golden)
-		h = high ^ low
+// reindex is for when series have moved.
+func (s *Snapshot) reindex() {
+	clear(s.index)
+	for i, sr := range s.series.all() {
+		s.index.put(cell{sr.hash(), i + 1})
 	}
-	return h
+}
+
+func (x index) grown() index {
+	larger := make(index, max(64, 2*len(x)))
+	for _, c := range x {
+		if c.position != 0 {
+			larger.put(c)
+		}
+	}
+	return larger
+}
+
+func (x index) put(c cell) {
+	at, mask := c.hash, uint32(len(x)-1)
+	for x[at&mask].position != 0 {
+		at++
+	}
+	x[at&mask] = c
+}
+
+func (id *identity) hash() uint32 {
+	const golden = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
+	h := uint64(id.family) * golden
+	for i := 0; i < maxLabels; i += 2 {
+		h = (h ^ (uint64(id.labels[i])<<32 | uint64(id.labels[i+1]))) * golden
+		h ^= h >> 32
+	}
+	return uint32(h * golden >> 32)
 }

@@ -113,7 +113,7 @@ func (s *Snapshot) Take(f Family) []Sample {
 	}
 	rank := schemas[f].rank
 	s.series.remove(rank)
-	s.index = nil
+	s.reindex()
 	return taken
 }
 

@@ -77,7 +77,24 @@ func (v Value) appendText(b []byte) []byte {
 		return append(b, '0')
 	case v.unit == count && v.n < 1e6: // from here on there is an exponent
 		return strconv.AppendUint(b, v.n, 10)
+	case v.unit == count && v.n < 1e15: // a float64 keeps all of 15 digits
+		return appendScientific(b, v.n)
 	default:
 		return strconv.AppendFloat(b, f, 'g', -1, 64)
 	}
+}
+
+// appendScientific writes 1230000 as 1.23e+06.
+func appendScientific(b []byte, n uint64) []byte {
+	start := len(b)
+	b = strconv.AppendUint(append(b, 0), n, 10)
+	exponent := byte(len(b) - start - 2)
+	b[start], b[start+1] = b[start+1], '.'
+	for b[len(b)-1] == '0' {
+		b = b[:len(b)-1]
+	}
+	if b[len(b)-1] == '.' {
+		b = b[:len(b)-1]
+	}
+	return append(b, 'e', '+', '0'+exponent/10, '0'+exponent%10)
 }

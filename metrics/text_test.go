@@ -22,6 +22,7 @@ func randomSnapshot(seed uint64, adds int) *metrics.Snapshot {
 	texts := []string{"", metrics.All, "0", "3", "Eth1/1", "Eth1/10", "Eth1/2", `a"b`, `c:\d`, "two\nlines", "tab\t", "größe", "\xff", "{,=}"}
 	values := []metrics.Value{
 		{}, metrics.Count(0), metrics.Count(1), metrics.Count(999_999), metrics.Count(1_000_000), metrics.Count(math.MaxUint64 - 1),
+		metrics.Count(1_020_000), metrics.Count(1e15 - 1), metrics.Count(1e15), metrics.Count(1<<53 + 1),
 		metrics.Microseconds(1), metrics.Microseconds(1_500_000), metrics.Float(-1), metrics.Float(math.Copysign(0, -1)),
 		metrics.Float(math.Inf(1)), metrics.Float(math.Inf(-1)), metrics.Float(math.SmallestNonzeroFloat64),
 	}

@@ -24,6 +24,6 @@ func tuneGC() {
 
 // gcPercent allows 32 MiB of garbage, within limits.
 func gcPercent(liveBytes uint64) int {
-	const garbage, least, most = 32 << 20, 60, 300
+	const garbage, least, most = 32 << 20, 80, 300
 	return int(min(max(100*garbage/max(liveBytes, 1), least), most))
 }
