@@ -2,4 +2,8 @@
 
 package linux
 
+import "io/fs"
+
+func newDir(string) fs.FS { return nil }
+
 func newKernel(bool) kernel { return nil }

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -46,20 +45,16 @@ type Collector struct {
 	options collectors.Options
 	local   Local
 
-	// keepLayout is zero for this host, where a survey costs next to nothing.
-	keepLayout time.Duration
-	layout     slow.Fact[layout]
-	identity   slow.Fact[parser.Host]
-	settings   map[string]*slow.Fact[parser.Settings] // by interface
-	failing    backoff
-	remarks    map[remark]bool // those that the last reading made
+	layout   slow.Fact[layout]
+	identity slow.Fact[parser.Host]
+	settings map[string]*slow.Fact[parser.Settings] // by interface
+	failing  backoff
+	remarks  map[remark]bool // those that the last reading made
 }
 
 // New returns a Collector for the host behind a Runner with a POSIX shell.
 func New(r device.Runner, o collectors.Options) *Collector {
-	c := newCollector(&remote{runner: r, resting: map[subject]rest{}}, o, Local{})
-	c.keepLayout = c.options.SlowInterval
-	return c
+	return newCollector(&remote{runner: r, resting: map[subject]rest{}}, o, Local{})
 }
 
 // NewLocal returns a Collector for this host. It needs no privilege and starts
@@ -70,7 +65,7 @@ func NewLocal(o collectors.Options, l Local) *Collector {
 	if k == nil {
 		return newCollector(nil, o, l)
 	}
-	return newCollector(&local{root: root, sysfs: os.DirFS(root), kernel: k, busy: map[subject]bool{}}, o, l)
+	return newCollector(&local{root: root, sysfs: newDir(root), kernel: k, busy: map[subject]bool{}}, o, l)
 }
 
 func newCollector(h host, o collectors.Options, l Local) *Collector {
@@ -90,7 +85,7 @@ func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collect
 			WithCure("pass --no-collector.local, and name the devices to read in --config.file")
 	}
 	start := time.Now()
-	if c.layout.Due() {
+	if c.layout.Due() || c.layoutInDoubt(ctx) {
 		if err := c.survey(ctx); err != nil {
 			return nil, err
 		}
@@ -105,6 +100,16 @@ func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collect
 	}
 	c.log(r.remarks)
 	return r.results(time.Since(start))
+}
+
+// layoutInDoubt looks for new and recovered devices before the reading, where that
+// costs no round trip. Over SSH the reading notices, and the next one follows suit.
+func (c *Collector) layoutInDoubt(ctx context.Context) bool {
+	if _, isLocal := c.host.(*local); !isLocal {
+		return false
+	}
+	answers, _ := c.host.ask(ctx, []query{{patterns: rootPatterns}})
+	return len(c.layout.Value.problems) > 0 || !slices.Equal(answers[0].paths, c.layout.Value.roots)
 }
 
 func (c *Collector) expire() {
@@ -137,7 +142,7 @@ func (c *Collector) survey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	keep := c.keepLayout
+	keep := c.options.SlowInterval
 	if len(found.problems) > 0 {
 		keep = min(keep, time.Minute)
 	}

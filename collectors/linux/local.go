@@ -2,7 +2,6 @@ package linux
 
 import (
 	"context"
-	"io"
 	"io/fs"
 	"strings"
 	"sync"
@@ -12,12 +11,8 @@ import (
 	parser "github.com/roce-exporter/roce_exporter/parsers/linux"
 )
 
-const (
-	// patience is the longest wait for one round of answers.
-	patience = 5 * time.Second
-	// maxFile is more than any sysfs file holds.
-	maxFile = 64 << 10
-)
+// patience is the longest wait for one round of answers.
+const patience = 5 * time.Second
 
 // A kernel is what the local host tells by other ways than sysfs.
 type kernel interface {
@@ -124,13 +119,7 @@ func (l *local) answer(q query) answer {
 
 func (l *local) read(paths []string, into parser.Files) {
 	for _, path := range paths {
-		f, err := l.sysfs.Open(path)
-		if err != nil {
-			continue
-		}
-		text, err := io.ReadAll(io.LimitReader(f, maxFile))
-		_ = f.Close()
-		if err == nil && len(text) < maxFile {
+		if text, err := fs.ReadFile(l.sysfs, path); err == nil {
 			into[path] = strings.TrimSpace(string(text))
 		}
 	}

@@ -131,7 +131,7 @@ func (r *reading) askDevice(d *rdmaDevice) query {
 	return q
 }
 
-func inNetlink(file string) bool { return path.Base(path.Dir(file)) == "hw_counters" }
+func inNetlink(file string) bool { return strings.Contains(file, "/hw_counters/") }
 
 func (r *reading) takeDevice(d *rdmaDevice, q query, a answer) {
 	if a.err != nil {
