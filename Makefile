@@ -12,10 +12,12 @@ test:
 
 race:
 	go test -race ./...
+	go test -race -tags integration -run '^TestSoak$$' ./internal/soak
 
-# Needs root and the packages in .ci/packages.
+# Needs root and the packages in .ci/packages. One package at a time, since several
+# keep two cores busy by themselves.
 integration:
-	go test -tags integration -timeout 15m ./...
+	go test -tags integration -p 1 -timeout 15m ./...
 
 lint: $(GOLANGCI)
 	@files=$$(gofmt -l .); [ -z "$$files" ] || { echo "not formatted: $$files"; exit 1; }
