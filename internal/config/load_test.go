@@ -72,7 +72,7 @@ func TestReference(t *testing.T) {
 		Classes: metrics.Classes{RoCE: []int{3, 4}, CNP: 7}, AllQueues: true,
 	}, {
 		Name: "esx1", Address: "[2001:db8::11]:2222", Platform: "esxi",
-		Auth:   Auth{Name: "hosts", Username: "root", PrivateKeyFile: "/etc/roce_exporter/id_ed25519", Passphrase: FileSecret(in("secrets/passphrase"))},
+		Auth:   Auth{Name: "hosts", Username: "root", PrivateKeyFile: "/etc/roce_exporter/id_ecdsa", Passphrase: FileSecret(in("secrets/passphrase"))},
 		Labels: map[string]string{"site": "ams"}, Classes: metrics.DefaultClasses(), ExpectRDMA: true,
 		ProxyJump: &Jump{"bastion.example.net:22", switches},
 	}, {

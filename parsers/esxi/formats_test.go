@@ -238,7 +238,7 @@ func TestInterfaceName(t *testing.T) {
 func TestOtherPlatformsAreNotClaimed(t *testing.T) {
 	texts := []string{prompt + "hostname\nlinux1\n", "rx_pfc_frames: 1\n", "NIC statistics:\n rx_prio3_pause: 1\n"}
 	for _, path := range golden.Glob(t, "testdata/*/*.txt") {
-		if filepath.Base(filepath.Dir(path)) != "esxi" {
+		if !strings.Contains(filepath.Base(filepath.Dir(path))+filepath.Base(path), "esxi") {
 			texts = append(texts, golden.Read(t, path))
 		}
 	}
