@@ -25,7 +25,6 @@ import (
 	"github.com/roce-exporter/roce_exporter/internal/diagnose"
 	"github.com/roce-exporter/roce_exporter/internal/platform"
 	"github.com/roce-exporter/roce_exporter/internal/scrape"
-	"github.com/roce-exporter/roce_exporter/internal/transport/ssh"
 	"github.com/roce-exporter/roce_exporter/internal/web"
 )
 
@@ -80,15 +79,15 @@ func (s *server) run(ctx context.Context, logger *slog.Logger) error {
 		return fmt.Errorf("--web.config.file: %w", err)
 	}
 
-	dialer := ssh.NewDialer(logger)
-	fleet := scrape.NewFleet(opener(platform.Transports{SSH: dialer}), s.local, logger)
+	transports := platform.NewTransports(logger)
+	fleet := scrape.NewFleet(opener(transports), s.local, logger)
 	defer fleet.Close()
 	source, err := s.fabricSource(fleet)
 	if err != nil {
 		return err
 	}
 	monitor := diagnose.NewMonitor(source, fleet.Links)
-	reloader, err := scrape.NewReloader(fleet, s.load, dialer.Reset, logger)
+	reloader, err := scrape.NewReloader(fleet, s.load, transports.AllowLogins, logger)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package snmp
 
 import (
-	"io/fs"
 	"slices"
 	"strings"
 	"testing"
@@ -10,51 +9,10 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/device"
-	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/golden"
 	"github.com/roce-exporter/roce_exporter/internal/snmprec"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
-
-func TestAMissingSecretFileCausesNoWait(t *testing.T) {
-	var b backoff
-	err := b.note(fault.New(fault.Auth, "community: %w", &fs.PathError{Op: "open", Path: "file", Err: fs.ErrNotExist}))
-	if b.waiting() != nil || fault.ReasonOf(err) != fault.Auth || !strings.Contains(fault.CureOf(err), "create the secret file") {
-		t.Errorf("got %v, and the wait %v", err, b.wait)
-	}
-}
-
-func TestRefusedCredentialsAreTriedLessOften(t *testing.T) {
-	for reason, want := range map[fault.Reason][]int{
-		fault.Auth:    {0, 1, 3, 7, 11},
-		fault.Timeout: {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11},
-	} {
-		synctest.Test(t, func(t *testing.T) {
-			var minutes []int
-			start := time.Now()
-			f := &fake{variables: records(t, fixture(t, "eos")), before: func(string) error {
-				minutes = append(minutes, int(time.Since(start).Minutes()))
-				return fault.New(reason, "no").WithCure("the cure")
-			}}
-			c := New(f, collectors.Options{})
-			for range 12 {
-				s := new(metrics.Snapshot)
-				if _, err := c.Collect(t.Context(), s); fault.ReasonOf(err) != reason || fault.CureOf(err) != "the cure" || s.Len() > 0 {
-					t.Errorf("got %v and %d series, want the reason %s", err, s.Len(), reason)
-				}
-				time.Sleep(time.Minute)
-			}
-			if !slices.Equal(minutes, want) {
-				t.Errorf("%s: tried in minutes %v, want %v", reason, minutes, want)
-			}
-			f.before = nil
-			time.Sleep(longestWait)
-			if collect(t, c); c.backoff != (backoff{}) {
-				t.Errorf("a success leaves %+v", c.backoff)
-			}
-		})
-	}
-}
 
 func TestTableThatVanishes(t *testing.T) {
 	for part, table := range map[string]string{"counters": "1.3.6.1.4.1.30065.3.11.1.1", "queues": "1.3.6.1.4.1.30065.3.6"} {

@@ -28,7 +28,6 @@ func Parts() []string {
 type Collector struct {
 	walker  device.Walker
 	options collectors.Options
-	backoff backoff
 
 	uptime   time.Duration // of the agent, at askedAt
 	askedAt  time.Time
@@ -115,12 +114,9 @@ func (r *reading) run(ctx context.Context) error {
 
 // checkUptime finds out cheaply whether the agent answers, and whether it has restarted.
 func (r *reading) checkUptime(ctx context.Context) error {
-	if err := r.backoff.waiting(); err != nil {
-		return err
-	}
 	now := time.Now()
 	variables, err := r.walker.Get(ctx, sysUpTime)
-	if err = r.backoff.note(err); err != nil {
+	if err != nil {
 		return err
 	}
 	if ticks, ok := variables[0].Uint(); ok {

@@ -32,9 +32,23 @@ func (r *Reader) Close() { r.close() }
 // Transports holds what the readers of all targets share.
 type Transports struct {
 	SSH *ssh.Dialer
+	// SNMP may be nil where there are no reloads.
+	SNMP *snmpclient.Holds
 	// TapRunner and TapWalker, if set, come between a collector and its transport.
 	TapRunner func(device.Runner) device.Runner
 	TapWalker func(device.Walker) device.Walker
+}
+
+// NewTransports returns the transports of an exporter that may be reloaded.
+func NewTransports(logger *slog.Logger) Transports {
+	return Transports{SSH: ssh.NewDialer(logger), SNMP: new(snmpclient.Holds)}
+}
+
+// AllowLogins ends every wait after refused credentials. It is for the
+// Transports that NewTransports gave.
+func (tr Transports) AllowLogins() {
+	tr.SSH.Reset()
+	tr.SNMP.Reset()
 }
 
 type opener func(Transports, config.Target, collectors.Options) *Reader
@@ -102,7 +116,7 @@ func overOnyxCLI[C collector](build func(device.Runner, collectors.Options) C) o
 
 func overSNMP[C collector](build func(device.Walker, collectors.Options) C) opener {
 	return func(tr Transports, t config.Target, o collectors.Options) *Reader {
-		client := snmpclient.New(t)
+		client := snmpclient.New(t, tr.SNMP)
 		var walker device.Walker = client
 		if tr.TapWalker != nil {
 			walker = tr.TapWalker(walker)

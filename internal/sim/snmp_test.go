@@ -24,7 +24,7 @@ func TestSNMPSwitchIsSilentWhileDead(t *testing.T) {
 		if target.SNMP.RequestTimeout = time.Minute; dead {
 			target.SNMP.RequestTimeout = 100 * time.Millisecond
 		}
-		client := snmp.New(target)
+		client := snmp.New(target, nil)
 		t.Cleanup(client.Close)
 		name, err := client.Get(t.Context(), "1.3.6.1.2.1.1.5.0")
 		if dead && fault.ReasonOf(err) != fault.Timeout || !dead && (err != nil || name[0].Text != "sw1") {

@@ -20,7 +20,6 @@ import (
 	"github.com/roce-exporter/roce_exporter/internal/platform"
 	"github.com/roce-exporter/roce_exporter/internal/scrape"
 	"github.com/roce-exporter/roce_exporter/internal/sim"
-	"github.com/roce-exporter/roce_exporter/internal/transport/ssh"
 	"github.com/roce-exporter/roce_exporter/internal/web"
 )
 
@@ -59,16 +58,16 @@ type exporter struct {
 func startExporter(t *testing.T, targets []config.Target, wrap func(name string, r scrape.Reader) scrape.Reader) *exporter {
 	t.Helper()
 	logger := slog.New(slog.NewTextHandler(failOnWrite{t}, &slog.HandlerOptions{Level: slog.LevelError}))
-	dialer := ssh.NewDialer(logger)
+	transports := platform.NewTransports(logger)
 	e := &exporter{targets: targets}
 	e.fleet = scrape.NewFleet(func(c config.Target, logger *slog.Logger) (scrape.Reader, error) {
-		r, err := platform.Transports{SSH: dialer}.Open(c, logger)
+		r, err := transports.Open(c, logger)
 		if err != nil || wrap == nil {
 			return r, err
 		}
 		return wrap(c.Name, r), nil
 	}, nil, logger)
-	reloader, err := scrape.NewReloader(e.fleet, e.load, dialer.Reset, logger)
+	reloader, err := scrape.NewReloader(e.fleet, e.load, transports.AllowLogins, logger)
 	if err != nil {
 		t.Fatal(err)
 	}

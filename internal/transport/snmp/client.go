@@ -32,14 +32,13 @@ type Client struct {
 	size     size
 	session  atomic.Pointer[session]
 	requests atomic.Uint64
-	// proven is set once the agent has accepted our credentials.
-	proven bool
+	hold     hold
 }
 
-// New returns the client of a target.
-func New(t config.Target) *Client {
+// New returns the client of a target. Holds may be nil.
+func New(t config.Target, holds *Holds) *Client {
 	t.SNMP.RequestTimeout = cmp.Or(t.SNMP.RequestTimeout, defaultTimeout)
-	return &Client{target: t, size: newSize(cmp.Or(t.SNMP.MaxRepetitions, defaultValues))}
+	return &Client{target: t, size: newSize(cmp.Or(t.SNMP.MaxRepetitions, defaultValues)), hold: hold{all: cmp.Or(holds, new(Holds))}}
 }
 
 // Requests counts the datagrams sent so far, retries and v3 discovery included.
@@ -70,9 +69,10 @@ func (c *Client) exchange(ctx context.Context, send request) ([]gosnmp.SnmpPDU, 
 			return nil, c.interrupted(ctx, s)
 		}
 		if err == nil {
-			s.answered, c.proven = true, true
+			s.answered = true
 			switch {
 			case reply.Error == gosnmp.NoError && len(reply.Variables) > 0:
+				c.hold.accepted()
 				c.size.answered(limit, failures > 0)
 				return reply.Variables, nil
 			case (reply.Error == gosnmp.TooBig || reply.Error == gosnmp.NoError) && asked > 1:
@@ -81,7 +81,7 @@ func (c *Client) exchange(ctx context.Context, send request) ([]gosnmp.SnmpPDU, 
 				continue
 			}
 			c.Close() // so that a corrected secret is read
-			return nil, statusError(reply.Error)
+			return nil, c.statusError(reply.Error)
 		}
 
 		silence := s.socket.timedOut
@@ -94,7 +94,7 @@ func (c *Client) exchange(ctx context.Context, send request) ([]gosnmp.SnmpPDU, 
 				continue
 			}
 			if refusal := c.refusal(s); refusal != nil && !s.answered {
-				return nil, refusal
+				return nil, c.hold.refused(refusal)
 			}
 			if errors.Is(err, syscall.ECONNREFUSED) {
 				return nil, fault.New(fault.Connect, "nothing listens for SNMP at %s", c.target.Address).
@@ -122,7 +122,14 @@ func (c *Client) connect(ctx context.Context) (*session, error) {
 	if s := c.session.Load(); s != nil {
 		return s, nil
 	}
-	s, err := dial(ctx, c.target, func() { c.requests.Add(1) })
+	secrets, err := readSecrets(c.target.Auth)
+	if err == nil {
+		err = c.hold.admit(secrets)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s, err := dial(ctx, c.target, secrets, func() { c.requests.Add(1) })
 	if err != nil {
 		return nil, err
 	}

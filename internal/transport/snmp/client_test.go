@@ -48,7 +48,7 @@ func start(t *testing.T, f snmpagent.Faults, o config.SNMPOptions) (*snmpagent.A
 	if o.RequestTimeout == 0 {
 		o.RequestTimeout = time.Minute
 	}
-	c := New(config.Target{Address: agent.Addr(), Auth: config.Auth{Community: config.LiteralSecret("s3cret")}, SNMP: o})
+	c := New(config.Target{Address: agent.Addr(), Auth: config.Auth{Community: config.LiteralSecret("s3cret")}, SNMP: o}, nil)
 	t.Cleanup(c.Close)
 	return agent, c
 }

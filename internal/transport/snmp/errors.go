@@ -37,11 +37,15 @@ func (c *Client) refusal(s *session) error {
 	return nil
 }
 
-func statusError(status gosnmp.SNMPError) error {
+func (c *Client) statusError(status gosnmp.SNMPError) error {
 	switch status {
 	case gosnmp.AuthorizationError, gosnmp.NoAccess:
-		return fault.New(fault.Auth, "the agent answered %s", status).
+		err := fault.New(fault.Auth, "the agent answered %s", status).
 			WithCure("give this user or community a read view, and use the security level that the device requires")
+		if c.hold.proven {
+			return err // for this table alone
+		}
+		return c.hold.refused(err)
 	case gosnmp.NoError:
 		return fault.New(fault.Parse, "the agent answered with no value")
 	}
@@ -51,10 +55,10 @@ func statusError(status gosnmp.SNMPError) error {
 
 // silent explains a request that got no reply in any try.
 func (c *Client) silent(s *session, tries int) error {
-	if c.isV3() && !c.proven && s.socket.heard() && tries > 1 {
+	if c.isV3() && !c.hold.proven && s.socket.heard() && tries > 1 {
 		// An agent drops what it cannot decrypt, without a report.
-		return fault.New(fault.Auth, "%s answers SNMPv3 discovery but ignores the requests of user %q", c.target.Address, c.target.Auth.Username).
-			WithCure("check priv_password, priv_protocol and snmp.context")
+		return c.hold.refused(fault.New(fault.Auth, "%s answers SNMPv3 discovery but ignores the requests of user %q", c.target.Address, c.target.Auth.Username).
+			WithCure("check priv_password, priv_protocol and snmp.context"))
 	}
 	return fault.New(fault.Timeout, "no SNMP reply from %s within %s (tries: %d)", c.target.Address, c.target.SNMP.RequestTimeout, tries).
 		WithCure("%s", c.silenceCure(s))

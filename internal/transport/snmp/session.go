@@ -26,7 +26,7 @@ type session struct {
 	answered bool
 }
 
-func dial(ctx context.Context, t config.Target, onSent func()) (*session, error) {
+func dial(ctx context.Context, t config.Target, secrets secrets, onSent func()) (*session, error) {
 	agent := &gosnmp.GoSNMP{
 		Context:                 ctx,
 		Timeout:                 t.SNMP.RequestTimeout,
@@ -35,7 +35,7 @@ func dial(ctx context.Context, t config.Target, onSent func()) (*session, error)
 		UseUnconnectedUDPSocket: t.SNMP.UnconnectedSocket,
 		OnSent:                  func(*gosnmp.GoSNMP) { onSent() },
 	}
-	if err := setCredentials(agent, t.Auth); err != nil {
+	if err := setCredentials(agent, t.Auth, secrets); err != nil {
 		return nil, fault.New(fault.Auth, "auth %q: %w", t.Auth.Name, err)
 	}
 	if err := setAddresses(ctx, agent, t); err != nil {
@@ -108,32 +108,27 @@ var privProtocols = map[string]gosnmp.SnmpV3PrivProtocol{
 	"AES192": gosnmp.AES192, "AES256": gosnmp.AES256, "AES192C": gosnmp.AES192C, "AES256C": gosnmp.AES256C,
 }
 
-func setCredentials(agent *gosnmp.GoSNMP, a config.Auth) (err error) {
+func setCredentials(agent *gosnmp.GoSNMP, a config.Auth, s secrets) error {
 	if a.Community.IsSet() {
-		agent.Version = gosnmp.Version2c
-		agent.Community, err = a.Community.Reveal()
-		return err
+		agent.Version, agent.Community = gosnmp.Version2c, s.community
+		return nil
 	}
 	usm := &gosnmp.UsmSecurityParameters{
-		UserName:               a.Username,
-		AuthenticationProtocol: authProtocols[a.AuthProtocol],
-		PrivacyProtocol:        privProtocols[a.PrivProtocol],
+		UserName:                 a.Username,
+		AuthenticationProtocol:   authProtocols[a.AuthProtocol],
+		AuthenticationPassphrase: s.auth,
+		PrivacyProtocol:          privProtocols[a.PrivProtocol],
+		PrivacyPassphrase:        s.priv,
 	}
 	if usm.AuthenticationProtocol == 0 || usm.PrivacyProtocol == 0 {
 		return fmt.Errorf("unknown auth_protocol %q or priv_protocol %q", a.AuthProtocol, a.PrivProtocol)
 	}
 	agent.Version, agent.SecurityModel, agent.SecurityParameters = gosnmp.Version3, gosnmp.UserSecurityModel, usm
-	if a.AuthProtocol != "" {
-		agent.MsgFlags = gosnmp.AuthNoPriv
-		if usm.AuthenticationPassphrase, err = a.AuthPassword.Reveal(); err != nil {
-			return fmt.Errorf("auth_password: %w", err)
-		}
-	}
-	if a.PrivProtocol != "" {
+	switch {
+	case a.PrivProtocol != "":
 		agent.MsgFlags = gosnmp.AuthPriv
-		if usm.PrivacyPassphrase, err = a.PrivPassword.Reveal(); err != nil {
-			return fmt.Errorf("priv_password: %w", err)
-		}
+	case a.AuthProtocol != "":
+		agent.MsgFlags = gosnmp.AuthNoPriv
 	}
 	return nil
 }

@@ -81,7 +81,7 @@ func snmpd(t *testing.T, address, engine string, boots int) (stop func()) {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	probe := New(v3(address, 0))
+	probe := New(v3(address, 0), nil)
 	defer probe.Close()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
 		if _, err := probe.Get(ctx, sysLocation); err == nil {
@@ -105,7 +105,7 @@ func TestSnmpdAuthPriv(t *testing.T) {
 	address := freeAddress(t)
 	snmpd(t, address, "one", 1)
 	for i, s := range suites {
-		c := New(v3(address, i))
+		c := New(v3(address, i), nil)
 		readsLocation(t, s.auth+"/"+s.priv, c)
 		c.Close()
 	}
@@ -125,7 +125,7 @@ func TestSnmpdAuthPriv(t *testing.T) {
 			t.Parallel()
 			target := v3(address, 0)
 			c.spoil(&target)
-			client := New(target)
+			client := New(target, nil)
 			defer client.Close()
 			_, err := client.Get(t.Context(), sysLocation)
 			if err == nil || fault.ReasonOf(err) != fault.Auth || !strings.Contains(fault.CureOf(err), c.cure) || strings.Contains(err.Error(), "s3cret") {
@@ -138,7 +138,7 @@ func TestSnmpdAuthPriv(t *testing.T) {
 func TestSnmpdRestart(t *testing.T) {
 	address := freeAddress(t)
 	stop := snmpd(t, address, "one", 5)
-	c := New(v3(address, 0))
+	c := New(v3(address, 0), nil)
 	defer c.Close()
 	readsLocation(t, "at first", c)
 	for _, restart := range []struct {
