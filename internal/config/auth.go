@@ -1,10 +1,7 @@
 package config
 
 import (
-	"errors"
-	"fmt"
 	"maps"
-	"os"
 	"slices"
 )
 
@@ -94,50 +91,4 @@ func (l *loader) auth(name key[string]) (checkedAuth, bool) {
 		l.add(name.at, "unknown auth %.60q %s; define it under auths", name.Value, l.authNames)
 	}
 	return a, ok
-}
-
-// CheckFiles reports the secret, key and known_hosts files of the targets that
-// cannot be read now. Load leaves them alone, because they are read at each login.
-func (c *Config) CheckFiles() error {
-	var errs []error
-	seen := make(map[string]bool)
-	check := func(a Auth) {
-		if !seen[a.Name] {
-			seen[a.Name] = true
-			errs = append(errs, a.checkFiles()...)
-		}
-	}
-	for _, t := range c.Targets {
-		check(t.Auth)
-		if t.ProxyJump != nil {
-			check(t.ProxyJump.Auth)
-		}
-	}
-	return errors.Join(errs...)
-}
-
-func (a Auth) checkFiles() []error {
-	var errs []error
-	for _, f := range []struct{ key, path string }{
-		{"password_file", a.Password.file},
-		{"private_key_file", a.PrivateKeyFile},
-		{"private_key_passphrase_file", a.Passphrase.file},
-		{"enable_password_file", a.EnablePassword.file},
-		{"community_file", a.Community.file},
-		{"auth_password_file", a.AuthPassword.file},
-		{"priv_password_file", a.PrivPassword.file},
-	} {
-		if f.path == "" {
-			continue
-		}
-		if _, err := FileSecret(f.path).Reveal(); err != nil {
-			errs = append(errs, fmt.Errorf("auth %q: %s: %w", a.Name, f.key, err))
-		}
-	}
-	if a.KnownHostsFile != "" && !a.InsecureSkipHostKeyCheck {
-		if _, err := os.ReadFile(a.KnownHostsFile); err != nil {
-			errs = append(errs, fmt.Errorf("auth %q: known_hosts_file: %w; check without --offline prints the lines to put in it", a.Name, err))
-		}
-	}
-	return errs
 }

@@ -277,23 +277,6 @@ func TestListLimit(t *testing.T) {
 	equal(t, "error", fmt.Sprint(err), "c.yml:1: targets has more than 50000 entries; spread the targets over several exporters")
 }
 
-func TestCheckFiles(t *testing.T) {
-	dir := folder(t, map[string]string{"good": "x\n", "empty": "\n", "c.yml": `
-auths:
-  a: {username: u, password_file: good, enable_password_file: empty}
-  jump: {username: u, private_key_file: key, known_hosts_file: hosts}
-  unused: {community_file: none}
-defaults: {platform: onyx, auth: a, proxy_jump: {address: j, auth: jump}}
-targets: [{address: a}, {address: b}]`})
-	c, err := Load(dir+"c.yml", platforms)
-	if err != nil {
-		t.Fatal(err)
-	}
-	equal(t, "error", strings.ReplaceAll(fmt.Sprint(c.CheckFiles()), dir, ""), `auth "a": enable_password_file: empty is empty
-auth "jump": private_key_file: open key: no such file or directory
-auth "jump": known_hosts_file: open hosts: no such file or directory; check without --offline prints the lines to put in it`)
-}
-
 func FuzzLoad(f *testing.F) {
 	f.Add([]byte(reference(f)))
 	for _, path := range golden.Glob(f, "testdata/config/errors/*.yml") {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/roce-exporter/roce_exporter/internal/charset"
 )
 
 // A Secret is a password, given in the configuration or in a file of its own.
@@ -25,8 +27,8 @@ func FileSecret(path string) Secret { return Secret{file: path} }
 // IsSet reports whether the secret was configured.
 func (s Secret) IsSet() bool { return s.value != nil || s.file != "" }
 
-// Reveal returns the secret, reading its file afresh. An empty secret is an
-// error: sending it would only count towards locking the account.
+// Reveal returns the secret, reading its file afresh. An empty secret, or a file
+// of several lines, is an error: sending it would only count towards locking the account.
 func (s Secret) Reveal() (string, error) {
 	if s.file == "" {
 		if s.value == nil || *s.value == "" {
@@ -38,9 +40,12 @@ func (s Secret) Reveal() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	value := strings.TrimRight(strings.TrimPrefix(string(b), "\uFEFF"), "\r\n")
-	if value == "" {
+	value := strings.TrimRight(charset.Decode(b), "\r\n")
+	switch {
+	case value == "":
 		return "", fmt.Errorf("%s is empty", s.file)
+	case strings.ContainsAny(value, "\r\n"):
+		return "", fmt.Errorf("%s has several lines, but must hold the secret alone", s.file)
 	}
 	return value, nil
 }

@@ -1,0 +1,102 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/knownhosts"
+)
+
+// CheckFiles reports the secret, key and known_hosts files of the targets that
+// would fail a login now. Load leaves them alone, because they are read at each login.
+func (c *Config) CheckFiles() error {
+	var errs []error
+	seen := make(map[string]bool)
+	check := func(a Auth) {
+		if !seen[a.Name] {
+			seen[a.Name] = true
+			errs = append(errs, a.checkFiles()...)
+		}
+	}
+	for _, t := range c.Targets {
+		check(t.Auth)
+		if t.ProxyJump != nil {
+			check(t.ProxyJump.Auth)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (a Auth) checkFiles() []error {
+	var errs []error
+	for _, f := range []struct {
+		key string
+		err error
+	}{
+		{"password_file", a.Password.checkFile()},
+		{"private_key_file", a.checkPrivateKey()},
+		{"private_key_passphrase_file", a.Passphrase.checkFile()},
+		{"enable_password_file", a.EnablePassword.checkFile()},
+		{"known_hosts_file", a.checkKnownHosts()},
+		{"community_file", a.Community.checkFile()},
+		{"auth_password_file", a.AuthPassword.checkFile()},
+		{"priv_password_file", a.PrivPassword.checkFile()},
+	} {
+		if f.err != nil {
+			errs = append(errs, fmt.Errorf("auth %q: %s: %w", a.Name, f.key, f.err))
+		}
+	}
+	return errs
+}
+
+func (s Secret) checkFile() (err error) {
+	if s.file != "" {
+		_, err = s.Reveal()
+	}
+	return err
+}
+
+func (a Auth) checkPrivateKey() error {
+	if a.PrivateKeyFile == "" {
+		return nil
+	}
+	key, err := os.ReadFile(a.PrivateKeyFile)
+	if err != nil {
+		return err
+	}
+	_, err = ssh.ParsePrivateKey(key)
+	cure := "it must be a private key in OpenSSH or PEM format, not the .pub file"
+	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
+		cure = "set private_key_passphrase or private_key_passphrase_file to the key's passphrase"
+		if passphrase, unread := a.Passphrase.Reveal(); unread == nil {
+			_, err = ssh.ParsePrivateKeyWithPassphrase(key, []byte(passphrase))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w; %s", a.PrivateKeyFile, err, cure)
+	}
+	return nil
+}
+
+func (a Auth) checkKnownHosts() error {
+	if forSSH := a.Password.IsSet() || a.PrivateKeyFile != ""; !forSSH || a.InsecureSkipHostKeyCheck {
+		return nil
+	}
+	path := a.KnownHostsFile
+	if path == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return fmt.Errorf("%w; set the key, as there is no home folder", err)
+		}
+		path = filepath.Join(home, ".ssh", "known_hosts")
+	}
+	_, err := knownhosts.New(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; check without --offline prints the lines to put in it", err)
+	}
+	return err
+}
