@@ -46,3 +46,19 @@ func TestCheckPrintsTheLinesForAllUnknownHostKeys(t *testing.T) {
 		t.Errorf("a changed key must fail, and not be offered for pasting:\n%s", got.stdout)
 	}
 }
+
+func TestCheckFindsInterfacesThatTheDeviceLacks(t *testing.T) {
+	t.Parallel()
+	_, path := startFabric(t, oneOfEach)
+	text, _, _ := strings.Cut(readText(t, path), "\nlinks:")
+
+	writeText(t, path, text+"\nlinks: [[{device: sw1, interface: eth1/1}, {device: other, interface: x}], [{device: sw1, interface: Eth1/2}, {device: other, interface: y}]]")
+	got := execute(t, "", "check", "--config.file", path)
+	got.want(t, exitFailed, "partial", `sw1: links names the interface "eth1/1"`, "(known: Eth1/1, Eth1/2, Eth1/3, Eth1/4)", "1 of 2 targets")
+	if strings.Contains(got.stdout, `"Eth1/2"`) {
+		t.Errorf("a right link is reported:\n%s", got.stdout)
+	}
+
+	writeText(t, path, strings.Replace(text, "\ndefaults:", "\ndefaults:\n    interfaces: {include: 'Eth1/.*'}", 1))
+	execute(t, "", "check", "--config.file", path).want(t, exitFailed, "esx1: ", "1 of 2 targets")
+}

@@ -29,6 +29,8 @@ type result struct {
 	scrape.Status
 	// unread counts the ports that the deadline left for a later scrape.
 	unread int
+	// mistakes are names in the configuration that the device does not bear out.
+	mistakes []error
 }
 
 func read(ctx context.Context, t *scrape.Target) result {
@@ -37,10 +39,16 @@ func read(ctx context.Context, t *scrape.Target) result {
 	for s := range reading.Snapshot.Samples(metrics.UnreadInterfaces) {
 		r.unread = int(s.Value)
 	}
+	// A reading with gaps cannot show that an interface is not there.
+	if r.Err == nil && !r.partial() {
+		r.mistakes = mistakenNames(t.Config.Interfaces, reading.Snapshot)
+	}
 	return r
 }
 
-func (r result) partial() bool { return len(r.FailedParts()) > 0 || r.unread > 0 }
+func (r result) partial() bool {
+	return len(r.FailedParts()) > 0 || r.unread > 0 || len(r.mistakes) > 0
+}
 
 // unknownKey returns the host key that is all that stands in the way, or nil. A
 // changed key is never offered for pasting.
@@ -124,6 +132,9 @@ func writeFailures(w *strings.Builder, r result) {
 	}
 	for _, part := range r.FailedParts() {
 		write(r.target.Config.Name+", collector "+part.Name, part.Err)
+	}
+	for _, err := range r.mistakes {
+		write(r.target.Config.Name, err)
 	}
 	if r.unread > 0 {
 		write(r.target.Config.Name, fault.New(fault.Timeout, "the deadline came with %d of its ports unread; later scrapes would take them in turns", r.unread).
