@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strconv"
 
@@ -13,6 +15,8 @@ import (
 	"github.com/roce-exporter/roce_exporter/internal/platform"
 	"github.com/roce-exporter/roce_exporter/internal/scrape"
 )
+
+const defaultSysfs = "/sys"
 
 // localFlags say how to read the host that the exporter runs on.
 type localFlags struct {
@@ -25,7 +29,7 @@ type localFlags struct {
 func addLocalFlags(c *kingpin.CmdClause) *localFlags {
 	f := &localFlags{target: config.Target{Name: "localhost", Platform: "linux"}}
 	c.Flag("collector.local", "Export this host's NICs at /metrics (Linux only).").Default(strconv.FormatBool(runtime.GOOS == "linux")).BoolVar(&f.enabled)
-	c.Flag("path.sysfs", "Mount point of sysfs.").Default("/sys").StringVar(&f.local.SysfsPath)
+	c.Flag("path.sysfs", "Mount point of sysfs.").Default(defaultSysfs).StringVar(&f.local.SysfsPath)
 	c.Flag("collector.local.device-include", "RDMA devices to read, as a regular expression for the whole name.").PlaceHolder("REGEXP").StringVar(&f.devices.Include)
 	c.Flag("collector.local.device-exclude", "RDMA devices whose files are never opened.").PlaceHolder("REGEXP").StringVar(&f.devices.Exclude)
 	c.Flag("collector.local.interface-include", "Network interfaces to read.").PlaceHolder("REGEXP").StringVar(&f.target.Interfaces.Include)
@@ -48,12 +52,18 @@ func (f *localFlags) open(logger *slog.Logger) (*scrape.Target, error) {
 		return nil, err
 	}
 	if f.local.KeepDevice, err = f.devices.Compile(); err != nil {
-		return nil, fmt.Errorf("--collector.local: device filter: %w", err)
+		return nil, exitError{exitUsage, fmt.Errorf("--collector.local: device filter: %w", err)}
+	}
+	// Any other folder would pass for a healthy host without RDMA devices.
+	if path := f.local.SysfsPath; path != defaultSysfs {
+		if _, err := os.Stat(filepath.Join(path, "class")); err != nil {
+			return nil, exitError{exitUsage, fmt.Errorf("--path.sysfs: %w; give the folder at which the host's /sys is mounted", err)}
+		}
 	}
 	logger = logger.With("target", f.target.Name)
 	reader, err := platform.OpenLocal(f.target, f.local, logger)
 	if err != nil {
-		return nil, fmt.Errorf("--collector.local: %w", err)
+		return nil, exitError{exitUsage, fmt.Errorf("--collector.local: %w", err)}
 	}
 	return scrape.NewTarget(f.target, reader, logger), nil
 }

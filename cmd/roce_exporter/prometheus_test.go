@@ -59,7 +59,7 @@ func TestPromtoolFindsNothingWrong(t *testing.T) {
 		lint(target.Name, e.probe(t, target.Name))
 	}
 	lint("/fabric/metrics", e.get(t, "/fabric/metrics"))
-	lint("/metrics", startExporter(t, "--path.sysfs="+t.TempDir()).get(t, "/metrics"))
+	lint("/metrics", startExporter(t, "--path.sysfs="+emptySysfs(t)).get(t, "/metrics"))
 
 	for _, platform := range []string{"cumulus", "esxi", "linux", "onyx", "snmp", "sonic"} {
 		var all strings.Builder

@@ -37,7 +37,7 @@ func TestAHostWithoutRDMAIsNormal(t *testing.T) {
 		t.Skip("only Linux has the local collector")
 	}
 	t.Parallel()
-	e := startExporter(t, "--path.sysfs="+t.TempDir())
+	e := startExporter(t, "--path.sysfs="+emptySysfs(t))
 	for range 3 {
 		wantTexts(t, e.get(t, "/metrics"), "roce_up 1", "roce_exporter_build_info", "go_goroutines")
 	}

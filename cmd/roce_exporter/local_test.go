@@ -1,0 +1,27 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// emptySysfs returns the sysfs of a host without devices.
+func emptySysfs(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, "class"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func TestWrongLocalFlagsAreBadUsage(t *testing.T) {
+	for flag, want := range map[string]string{
+		"--path.sysfs=" + t.TempDir():           "give the folder at which the host's /sys is mounted",
+		"--collector.local.device-include=(":    "device filter",
+		"--collector.local.interface-exclude=(": "interface filter",
+	} {
+		execute(t, "", anyPort, "--collector.local", flag).want(t, exitUsage, want)
+	}
+}
