@@ -31,11 +31,20 @@ var portGaps = []struct {
 	{blindUnmonitored, "the neighbour on %s is not a target", func(e *end) bool { return e.far != nil && e.far.node.device == nil }},
 	{blindCounters, "no pause counter is reported for %s", func(e *end) bool { return !e.countsPause() }},
 	{blindCounters, "neither end reports the time paused on %s, so pause is judged by frames", func(e *end) bool {
-		return e.countsPause() && !e.timesPause() && (e.far == nil || !e.far.timesPause())
+		return e.onlyFrames() && e.knowsSpeed()
+	}},
+	{blindCounters, "neither end reports the time paused or the speed of %s, so pause is not judged", func(e *end) bool {
+		return e.onlyFrames() && !e.knowsSpeed()
 	}},
 	{blindCounters, "no discard counter is reported for %s", func(e *end) bool {
 		return !slices.ContainsFunc(slices.Concat(e.roceDiscards[:], e.allDiscards[:]), func(n number) bool { return n.known })
 	}},
+	{blindCounters, "packets are dropped on %s, and neither their class nor whether PFC is on is reported", func(e *end) bool {
+		return e.allDiscards[received].value+e.allDiscards[sent].value > 0 && !e.pfcKnown && !e.usesPFC()
+	}},
+	{blindCounters, "ECN marks are not reported for %s", func(e *end) bool { return e.node.device.isSwitch && e.countsPause() && !e.marks.known }},
+	{blindCounters, "the PFC setting of %s is not reported, so it is not compared with the other end", func(e *end) bool { return e.farSeen() && !e.pfcKnown }},
+	{blindCounters, "the trust setting of %s is not reported, so it is not compared with the other end", func(e *end) bool { return e.farSeen() && e.trust == "" }},
 	{blindUnit, "%s reports over 100%% of the time paused, so the unit of that counter is wrong and it is left out", func(e *end) bool {
 		return slices.ContainsFunc(e.pauses, func(p pause) bool {
 			return max(p.rate[received].seconds.value, p.rate[sent].seconds.value) > implausibleRatio
@@ -48,6 +57,14 @@ func (p *port) countsPause() bool { return len(p.pauses) > 0 || p.eitherFrames[r
 func (p *port) timesPause() bool {
 	return slices.ContainsFunc(p.pauses, func(x pause) bool { return x.rate[received].seconds.known || x.rate[sent].seconds.known })
 }
+
+func (e *end) onlyFrames() bool {
+	return e.countsPause() && !e.timesPause() && (e.far == nil || !e.far.timesPause())
+}
+
+func (e *end) knowsSpeed() bool { return e.speed.value > 0 || e.farSeen() && e.far.speed.value > 0 }
+
+func (e *end) farSeen() bool { return e.far != nil && e.far.node.seen() }
 
 func blindSpots(t *topology) []BlindSpot {
 	spots := []BlindSpot{}
@@ -72,7 +89,7 @@ func blindSpots(t *topology) []BlindSpot {
 		if d.unreadPorts > 0 {
 			add(blindCounters, nil, "it is too slow for one scrape, so %s of its ports are judged by readings up to minutes old", amount(d.unreadPorts))
 		}
-		if d.expectRDMA && !d.pairs.known && len(d.rdma) > 0 {
+		if d.expectRDMA && !d.connectedPairs().known && len(d.rdma) > 0 {
 			add(blindCounters, nil, "queue pairs are not reported, so a fall back to TCP may go unseen")
 		}
 		if unseen := d.uncountedInRDMA(); unseen != "" {

@@ -23,9 +23,9 @@ type Device struct {
 
 	ports  map[string]*port
 	rdma   map[rdmaKey]*rdmaPort
-	pairs  number   // connected queue pairs
-	teams  []string // teaming that cannot carry RDMA
-	logged []string // RDMA failures that were logged in the window
+	pairs  map[string]float64 // connected queue pairs, by RDMA device
+	teams  []string           // teaming that cannot carry RDMA
+	logged []string           // RDMA failures that were logged in the window
 }
 
 // A number may be unknown, which is not the same as zero.
@@ -61,6 +61,7 @@ type port struct {
 	trust, dcbMode         string
 	globalEnabled          [2]number
 	buffers                []buffer
+	pausedBefore           bool // in its last reading, before it went down
 }
 
 // portCounters are rates, for each second. Arrays are indexed by direction.
@@ -115,18 +116,45 @@ type rdmaPort struct {
 // NewDevice returns a device of which nothing is known yet. Its address, which
 // may be empty, is one more name that a neighbour might use.
 func NewDevice(name, address string) *Device {
-	return &Device{name: name, address: address, ports: map[string]*port{}, rdma: map[rdmaKey]*rdmaPort{}}
+	return &Device{name: name, address: address, ports: map[string]*port{}, rdma: map[rdmaKey]*rdmaPort{}, pairs: map[string]float64{}}
 }
 
 // Inherit takes from an earlier reading the rates of those ports that are up
 // but were not read this time, as on a switch that is too slow for one scrape.
-// Only ports that keep accepts are considered.
+// Of a port that went down, it takes only whether it was paused. Only ports that
+// keep accepts are considered.
 func (d *Device) Inherit(earlier *Device, keep func(iface string) bool) {
 	for name, p := range d.ports {
-		if old := earlier.ports[name]; old != nil && p.up.is(1) && len(p.pauses) == 0 && len(old.pauses) > 0 && keep(name) {
+		switch old := earlier.ports[name]; {
+		case old == nil || len(p.pauses) > 0 || !keep(name):
+		case p.up.is(0):
+			p.pausedBefore = old.wasPaused()
+		case p.up.is(1) && len(old.pauses) > 0:
 			p.portCounters, d.hasRates = old.portCounters, true
 		}
 	}
+}
+
+// wasPaused reports whether the last that is known of a port has it stopped by its neighbour.
+func (p *port) wasPaused() bool {
+	return p.pausedBefore || slices.ContainsFunc(p.pauses, func(x pause) bool {
+		r := x.rate[received]
+		return r.seconds.value >= activeRatio || !r.seconds.known && r.frames.value > 0
+	})
+}
+
+// connectedPairs sums the queue pairs of a host. Zero is not known while an
+// active RDMA device is left out: the others may be idle standby uplinks.
+func (d *Device) connectedPairs() (sum number) {
+	for _, n := range d.pairs {
+		sum.add(n)
+	}
+	for key, p := range d.rdma {
+		if _, read := d.pairs[key.device]; !read && p.up.is(1) && sum.value == 0 {
+			return number{}
+		}
+	}
+	return sum
 }
 
 // judged reports whether there is anything to judge the device by. A host

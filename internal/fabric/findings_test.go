@@ -115,7 +115,7 @@ func TestRDMAOff(t *testing.T) {
 	esxi := func(l *lab, host string, expected, pairs float64) {
 		l.set(host, metrics.DeviceInfo, 1, metrics.Labels{Platform: "esxi", DeviceType: "host"})
 		l.set(host, metrics.RDMAExpected, expected, metrics.Labels{})
-		l.set(host, metrics.RDMAQueuePairs, pairs, metrics.Labels{State: "rts"})
+		l.set(host, metrics.RDMAQueuePairs, pairs, metrics.Labels{RDMADevice: "mlx5_0", State: "rts"})
 		l.rdma(host+" l1", metrics.RDMAPortUp, 1, "")
 	}
 	hash := func(l *lab, host string) {
@@ -132,8 +132,12 @@ func TestRDMAOff(t *testing.T) {
 		{"only the idle one", star, func(l *lab) {
 			l.set("h1", metrics.RDMAExpected, 1, metrics.Labels{})
 			l.rdma("h1 l1", metrics.RDMAPortUp, 1, "")
-			l.set("h1", metrics.RDMAQueuePairs, 1, metrics.Labels{State: metrics.All})
+			l.set("h1", metrics.RDMAQueuePairs, 1, metrics.Labels{RDMADevice: "mlx5_0", State: metrics.All})
 		}, "rdma_off/no_queue_pairs h1 critical high"},
+		{"only the standby uplink's were read", star, func(l *lab) {
+			esxi(l, "h1", 1, 0)
+			l.set("h1 vmnic5", metrics.RDMAPortUp, 1, metrics.Labels{RDMADevice: "vmrdma1", Port: "1"})
+		}, ""},
 		{"teaming", star, func(l *lab) { esxi(l, "h1", 1, 0); hash(l, "h1") }, "rdma_off/teaming h1 critical high"},
 		{"teaming of another vSwitch", star, func(l *lab) { esxi(l, "h1", 1, 24); hash(l, "h1") }, ""},
 		{"DCB mode", star, func(l *lab) { esxi(l, "h1", 1, 0); l.set("h1 l1", metrics.DCBInfo, 1, metrics.Labels{Mode: "cee"}) }, "rdma_off/dcb_mode h1 critical high"},
@@ -143,13 +147,17 @@ func TestRDMAOff(t *testing.T) {
 		{"failed queue pairs linger", star, func(l *lab) {
 			l.set("h1", metrics.RDMAExpected, 1, metrics.Labels{})
 			l.rdma("h1 eth9", metrics.RDMAPortUp, 0, "")
-			l.set("h1", metrics.RDMAQueuePairs, 25, metrics.Labels{State: metrics.All})
+			l.set("h1", metrics.RDMAQueuePairs, 25, metrics.Labels{RDMADevice: "mlx5_0", State: metrics.All})
 		}, "rdma_off/device_down h1 eth9 critical high"},
 		{"no device", star, func(l *lab) { l.set("h1", metrics.RDMAExpected, 1, metrics.Labels{}) }, "rdma_off/device_down h1 critical high"},
 		{"no device, since its collector fails", star, func(l *lab) {
 			l.set("h1", metrics.RDMAExpected, 1, metrics.Labels{})
 			l.set("h1", metrics.CollectorSuccess, 0, metrics.Labels{Collector: "rdma"})
 		}, ""},
+		{"no device, and some other collector fails", star, func(l *lab) {
+			l.set("h1", metrics.RDMAExpected, 1, metrics.Labels{})
+			l.set("h1", metrics.CollectorSuccess, 0, metrics.Labels{Collector: "qos"})
+		}, "rdma_off/device_down h1 critical high"},
 		{"one host takes its cluster along", star, cluster, "rdma_off/teaming h2 critical high"},
 		{"no host stands out", star, func(l *lab) { esxi(l, "h1", 1, 0); esxi(l, "h2", 1, 0) },
 			"rdma_off/no_queue_pairs h1 critical high; rdma_off/no_queue_pairs h2 critical high"},

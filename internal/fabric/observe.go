@@ -199,8 +199,8 @@ func observeTransport(d *Device, l *metrics.Labels, v float64) {
 func observePairs(d *Device, l *metrics.Labels, v float64) {
 	switch l.State {
 	case "rts":
-		d.pairs.add(v)
+		d.pairs[l.RDMADevice] += v
 	case metrics.All: // less the one that every idle port has
-		d.pairs.add(max(v-1, 0))
+		d.pairs[l.RDMADevice] += max(v-1, 0)
 	}
 }

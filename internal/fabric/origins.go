@@ -12,6 +12,7 @@ const (
 	causeCongested    = "congested_port"
 	causeBeyond       = "unmonitored_neighbor"
 	causeSwitch       = "switch_buffer"
+	causeLinkDown     = "link_down"
 	causeCycle        = "cycle"
 )
 
@@ -23,6 +24,8 @@ type origin struct {
 	roots      []*edge
 	// shared is a link that this origin may pause, if others have taken all such links.
 	shared *edge
+	// onward is a paused link out of the switch, where pause has no origin but runs in a loop.
+	onward *edge
 }
 
 // A search gives every paused link to the origin that best explains it. A link
@@ -222,11 +225,34 @@ func (s *search) explain(n *node, chosen func(*edge) bool, lastResort bool) {
 	}
 	worst := slices.MaxFunc(rest, byRatio)
 	o := &origin{cause: causeSwitch, confidence: low, at: worst.to}
-	if !n.seen() {
+	switch shut := shutOrigin(n); {
+	case !n.seen():
 		o.cause, o.confidence, o.at = causeBeyond, medium, worst.from
-	} else if port != nil {
+	case shut != nil && confidence == low:
+		o.cause, o.confidence, o.at = causeLinkDown, medium, shut
+	case port != nil:
 		o.cause, o.confidence, o.at = causeCongested, confidence, port
+	default:
+		if out := s.onward(worst, detour); out != nil && out.active() {
+			o.onward = out
+		}
 	}
 	s.start(o, rest...)
 	s.spread(rest, r)
+}
+
+// shutOrigin finds a link of a switch that was paused and is now down, as when
+// someone has just shut it to end a storm. The rates upstream outlast that by a
+// window. It returns the end that named the storm before, so that nobody is paged anew.
+func shutOrigin(n *node) *end {
+	for _, e := range n.ends {
+		if !e.up.is(0) || !e.wasPaused() {
+			continue
+		}
+		if e.far != nil && e.far.node.isHost() {
+			return e.far
+		}
+		return e
+	}
+	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 )
 
 // realTraffic, in bytes a second, is more than keep-alives.
@@ -62,7 +64,7 @@ func rdmaOff(t *topology) (findings []Finding) {
 
 // rdmaSigns gives one finding for a host, with every sign that it has.
 func rdmaSigns(n *node) (Finding, bool) {
-	d := n.device
+	d, pairs := n.device, n.device.connectedPairs()
 	f := Finding{Kind: KindRDMAOff, Severity: warning, Confidence: high, Device: n.name}
 	note := func(cause, next, format string, args ...any) {
 		f.Cause, f.NextStep = cmp.Or(f.Cause, cause), cmp.Or(f.NextStep, next)
@@ -80,10 +82,13 @@ func rdmaSigns(n *node) (Finding, bool) {
 			note("device_down", "Check the RDMA driver and the host's kernel log.", "%s port %s is down, though the link of %s is up", key.device, key.port, p.iface)
 		}
 	}
-	noPort := active == 0 && len(d.failing) == 0
+	// As in the alerts, a port that is merely unread is not gone.
+	noPort := active == 0 && !slices.ContainsFunc(d.failing, func(part string) bool {
+		return part == parts.RDMA || part == parts.Interfaces || part == parts.Counters
+	})
 	// Where queue pairs are not counted by state, those that failed with the port still count.
-	inUse := moving || d.pairs.value > 0 && !noPort
-	missed := d.expectRDMA && (d.pairs.is(0) || noPort)
+	inUse := moving || pairs.value > 0 && !noPort
+	missed := d.expectRDMA && (pairs.is(0) || noPort)
 
 	// Teaming and DCB mode matter only where RDMA is wanted: other switches of
 	// the host may use any policy.
@@ -107,7 +112,7 @@ func rdmaSigns(n *node) (Finding, bool) {
 	if len(d.logged) > 0 {
 		note("log_events", "Read the RDMA and RDT lines of vmkernel.log.", "vmkernel.log has new RDMA failures: %s", some(slices.Sorted(slices.Values(d.logged))))
 	}
-	if missed && d.pairs.is(0) {
+	if missed && pairs.is(0) {
 		note("no_queue_pairs", "Check that the application or vSAN is set to use RDMA. One host without it moves a whole vSAN cluster to TCP.", "it is expected to use RDMA and has 0 connected queue pairs")
 	}
 	if len(f.Evidence) == 0 {
@@ -120,7 +125,7 @@ func rdmaSigns(n *node) (Finding, bool) {
 	}
 	if missed {
 		f.Severity = critical
-	} else if !d.pairs.known {
+	} else if !pairs.known {
 		f.Confidence = medium
 	}
 	return f, true

@@ -12,6 +12,17 @@ import (
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
+// tellSettings has both ends of the cables report their PFC, trust and ECN marks.
+func (l *lab) tellSettings(cables string) {
+	each(strings.NewReplacer("-", ">", "?", "", "!", "", "#", "", "~", "").Replace(cables), func(from, to string) {
+		l.pfc("3", from, to)
+		for _, port := range []string{from, to} {
+			l.set(port, metrics.DCBInfo, 1, metrics.Labels{Trust: "dscp"})
+			l.set(port, metrics.ECNMarkedPackets, 0, metrics.Labels{})
+		}
+	})
+}
+
 func TestBlindSpots(t *testing.T) {
 	nothing := func(*lab) {}
 	port := func(name string, up float64) func(*lab) {
@@ -35,6 +46,21 @@ func TestBlindSpots(t *testing.T) {
 		{"one end has the time", "h1~-l1", nothing, ""},
 		{"neither has", "h1~-l1~", nothing, "missing_counters h1 [l1] neither end reports the time paused on l1, so pause is judged by frames\n" +
 			"missing_counters l1 [h1] neither end reports the time paused on h1, so pause is judged by frames"},
+		{"nor the speed", "h1~-l1~", func(l *lab) {
+			l.set("h1 l1", metrics.InterfaceSpeedBytes, 0, metrics.Labels{})
+			l.set("l1 h1", metrics.InterfaceSpeedBytes, 0, metrics.Labels{})
+		}, "missing_counters h1 [l1] neither end reports the time paused or the speed of l1, so pause is not judged\n" +
+			"missing_counters l1 [h1] neither end reports the time paused or the speed of h1, so pause is not judged"},
+		{"a port that tells no settings, and drops", star, func(l *lab) {
+			l.plug("l1", "h1", "/2")
+			l.plug("h1", "l1", "/2")
+			l.pfc("3", "h1 l1/2")
+			l.set("h1 l1/2", metrics.DCBInfo, 1, metrics.Labels{Trust: "dscp"})
+			l.set("l1 h1/2", metrics.NoBufferDiscards, 40, metrics.Labels{Class: metrics.All, Direction: metrics.Ingress})
+		}, "missing_counters l1 [h1/2] packets are dropped on h1/2, and neither their class nor whether PFC is on is reported\n" +
+			"missing_counters l1 [h1/2] ECN marks are not reported for h1/2\n" +
+			"missing_counters l1 [h1/2] the PFC setting of h1/2 is not reported, so it is not compared with the other end\n" +
+			"missing_counters l1 [h1/2] the trust setting of h1/2 is not reported, so it is not compared with the other end"},
 		{"wrong unit", star, func(l *lab) { l.set("l1 h1", metrics.PFCPauseSentSeconds, 300, metrics.Labels{Priority: "3"}) },
 			"wrong_unit l1 [h1] h1 reports over 100% of the time paused, so the unit of that counter is wrong and it is left out"},
 		{"RDMA counters", star, func(l *lab) {
@@ -45,6 +71,7 @@ func TestBlindSpots(t *testing.T) {
 				"missing_counters h1 [] its RDMA device does not count retransmits or ignored CNPs"},
 	} {
 		l := newLab(c.cables)
+		l.tellSettings(c.cables)
 		c.happen(l)
 		r := l.analyze()
 		var lines []string
@@ -59,6 +86,7 @@ func TestBlindSpots(t *testing.T) {
 
 func TestJSON(t *testing.T) {
 	l := newLab("h1-l1 h2?-l1 h3!-l1")
+	l.tellSettings("h1-l1 h2-l1 h3-l1")
 	l.pause("l1>h1", 1)
 	l.rdma("h1 l1", metrics.CNPIgnoredPackets, 5, "")
 	for _, c := range []struct {

@@ -45,6 +45,14 @@ func describe(o *origin, priority int) Finding {
 	case causeSwitch:
 		f.Summary = fmt.Sprintf("%s pauses its neighbours, most at %s, though no port of it is seen to be paused or full.", at.Device, at.Interface)
 		f.NextStep = "Suspect bursts too short for counters, a buffer alpha or Xoff threshold that is too small, a port that was not read, or a fault of the switch."
+		if out := o.onward; out != nil {
+			f.Summary = fmt.Sprintf("%s pauses its neighbours, most at %s, and is itself paused at %s. The pause seems to run in a loop, with no origin.", at.Device, at.Interface, out.from.name)
+			f.NextStep = "Look again in two minutes before you shut anything: this may be a deadlock that has just begun, or just ended."
+			f.Evidence = append(f.Evidence, fmt.Sprintf("%s pauses %s %s", out.to.place(), out.from.place(), out.measure))
+		}
+	case causeLinkDown:
+		f.Summary = fmt.Sprintf("Pause came over the link at %s, which has since gone down.", at)
+		f.NextStep = "Shut nothing more: the rates still show the last minutes, and should fade. If they do not, look again."
 	case causeCycle:
 		names := make([]string, len(o.roots))
 		for i, e := range o.roots {

@@ -63,6 +63,49 @@ func TestOrigins(t *testing.T) {
 	})
 }
 
+// Rates outlast a storm by a window. Whoever shuts its port must not be sent after another.
+func TestAfterTheOriginIsShut(t *testing.T) {
+	shut := func(l *lab) {
+		l.slow(towardsH1, 0.75)
+		l.set("l1 h1", metrics.InterfaceUp, 0, metrics.Labels{})
+		l.set("h1 l1", metrics.InterfaceUp, 0, metrics.Labels{})
+	}
+	check(t, []example{
+		{"the origin stays", clos, shut, "storm/link_down h1 l1 critical medium"},
+		{"though another port marks", clos, func(l *lab) { shut(l); l.set("l1 h2", metrics.ECNMarkedPackets, 50, metrics.Labels{}) }, "storm/link_down h1 l1 critical medium"},
+		{"the host is no target", "h1?-l1 h2-l1 h3-l2 h4-l2 l1-s1 l1-s2 l2-s1 l2-s2", shut, "storm/link_down l1 h1 critical medium"},
+		{"until the pause has faded", star, func(l *lab) {
+			l.pause("l1>h1", 1)
+			l.set("l1 h1", metrics.InterfaceUp, 0, metrics.Labels{})
+			l.set("h1 l1", metrics.InterfaceUp, 0, metrics.Labels{})
+		}, ""},
+		{"a port that was not paused is not blamed", star, func(l *lab) { l.slow("h2>l1", 0.3); l.set("l1 h1", metrics.InterfaceUp, 0, metrics.Labels{}) },
+			"storm/switch_buffer l1 h2 warning low"},
+	})
+
+	// Most switches are not asked for the counters of a port that is down.
+	earlier := newSwitch("l1")
+	earlier.stall("shut", metrics.PFCPauseReceivedSeconds)
+	for range 2 {
+		now := newSwitch("l1")
+		now.stall("uplink", metrics.PFCPauseSentSeconds)
+		now.set(metrics.InterfaceUp, 0, metrics.Labels{Interface: "shut"})
+		now.Inherit(earlier.Device, func(string) bool { return true })
+		if got := brief(fabric.Analyze([]*fabric.Device{now.Device}, nil).Findings); got != "storm/link_down l1 shut critical medium" {
+			t.Error(got)
+		}
+		earlier = now
+	}
+}
+
+func TestAYoungDeadlockIsNotSaidToBeUnpaused(t *testing.T) {
+	l := newLab(clos)
+	l.slow(ring, 0.8)
+	if f := l.analyze().Findings[0]; !strings.Contains(f.Summary, "is itself paused at s1") || !strings.Contains(f.NextStep, "deadlock") {
+		t.Errorf("%s %s", f.Summary, f.NextStep)
+	}
+}
+
 func TestDeadlockAndItsLookAlikes(t *testing.T) {
 	const deadlock = "deadlock_suspected/cycle l1 s1 critical medium"
 	check(t, []example{
@@ -89,7 +132,7 @@ func TestDeadlockAndItsLookAlikes(t *testing.T) {
 			l.pause(ring, 1)
 			l.set("l1 s1", metrics.InterfaceUp, 0, metrics.Labels{})
 			l.set("s1 l1", metrics.InterfaceUp, 0, metrics.Labels{})
-		}, "storm/switch_buffer l1 s2 critical low"},
+		}, "storm/link_down l1 s1 critical medium"},
 		{"a switch whose counters were reset", "s1#-l1 s1-l2 l1-s2 l2-s2 h1-l1 h3-l2", func(l *lab) { l.pause(ring, 1) }, "storm/unmonitored_neighbor l1 s1 critical medium"},
 		{"stale LLDP", clos, func(l *lab) {
 			l.pause("l1>s1>l2>s2", 1)
