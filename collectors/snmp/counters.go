@@ -71,28 +71,16 @@ func (r *reading) readInTurns(ctx context.Context) error {
 	quick, cancel := within(ctx, 0.7)
 	defer cancel()
 
-	tables := r.tables(func(t mib.Table) bool { return !t.Slow && !t.Whole })
-	start := r.nextPort % len(ports)
-	done := 0
-	for turn := range slices.Chunk(slices.Concat(ports[start:], ports[:start]), portsPerTurn) {
-		b := r.fetch(ctx, tables, turn)
-		if err := r.checkNames(ctx, turn); err != nil {
-			if done == 0 {
-				return err
-			}
-			if !outOfTime(ctx) {
-				r.results.Note(parts.Counters, 0, err)
-			}
-			break
-		}
-		r.add(b)
-		done += len(turn)
+	done, err := r.takeTurns(ctx, ports)
+	if err != nil && done == 0 {
+		return err
 	}
-	r.nextPort = start + done
+	// Ports left for the next scrape are no failure, as long as some gave counters.
+	if err != nil && (!outOfTime(ctx) || !r.gotPFC) && r.enabled(parts.Counters) {
+		r.results.Note(parts.Counters, 0, err)
+	}
+	r.rotation.Observe(r.snapshot)
 	r.snapshot.Add(metrics.UnreadInterfaces, metrics.Count(uint64(len(ports)-done)), metrics.Labels{})
-	if done < len(ports) && r.enabled(parts.Counters) {
-		r.results.Note(parts.Counters, 0, fault.New(fault.Timeout, "%d of %d ports are left for the next scrape", len(ports)-done, len(ports)))
-	}
 
 	b := r.fetch(ctx, r.tables(func(t mib.Table) bool { return !t.Slow && t.Whole }), nil)
 	if slices.ContainsFunc(b, func(t fetched) bool { return t.found }) {
@@ -105,6 +93,41 @@ func (r *reading) readInTurns(ctx context.Context) error {
 	r.add(b)
 	r.inTurns = done < len(ports) || outOfTime(quick)
 	return nil
+}
+
+// takeTurns returns how many ports it has read, and why not all.
+func (r *reading) takeTurns(ctx context.Context, ports []mib.Port) (done int, err error) {
+	names, byName := make([]string, len(ports)), make(map[string]mib.Port, len(ports))
+	for i, p := range ports {
+		names[i], byName[p.Name] = p.Name, p
+	}
+	order := make([]mib.Port, len(ports))
+	for i, name := range r.rotation.Order(names) {
+		order[i] = byName[name]
+	}
+
+	tables := r.tables(func(t mib.Table) bool { return !t.Slow && !t.Whole })
+	// The first turn keeps time for checkNames, so that it gives something.
+	fetching, cancel := within(ctx, 0.8)
+	defer cancel()
+	for turn := range slices.Chunk(order, portsPerTurn) {
+		b := r.fetch(fetching, tables, turn)
+		if err := r.checkNames(ctx, turn); err != nil {
+			return done, err
+		}
+		r.add(b)
+		for _, p := range turn {
+			r.rotation.Done(p.Name)
+		}
+		for _, f := range b {
+			// A table that gets no answer would take as long again in each turn.
+			if f.err != nil && fault.ReasonOf(f.err) == fault.Timeout {
+				tables = slices.DeleteFunc(tables, func(t mib.Table) bool { return t.Role == f.Role })
+			}
+		}
+		done, fetching = done+len(turn), ctx
+	}
+	return done, nil
 }
 
 // checkNames makes sure that each ifIndex is still the port that it was. It

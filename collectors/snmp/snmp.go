@@ -12,6 +12,7 @@ import (
 	"github.com/roce-exporter/roce_exporter/device"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
 	"github.com/roce-exporter/roce_exporter/internal/parts"
+	"github.com/roce-exporter/roce_exporter/internal/rotation"
 	"github.com/roce-exporter/roce_exporter/internal/slow"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	mib "github.com/roce-exporter/roce_exporter/parsers/snmp"
@@ -36,10 +37,9 @@ type Collector struct {
 	// hadRows says when each table, by name, last had rows.
 	hadRows map[string]time.Time
 
-	// inTurns is set while the agent is too slow for whole tables. nextPort is
-	// where the next reading then starts.
+	// inTurns is set while the agent is too slow for whole tables.
 	inTurns  bool
-	nextPort int
+	rotation rotation.Rotation
 }
 
 // An identity is a switch's vendor and ports, with what was learnt since they were read.
@@ -179,11 +179,12 @@ func (r *reading) addFacts(ctx context.Context) {
 		if !r.enabled(f.part) {
 			continue
 		}
-		if f.Due() {
+		// One that fell due during a slow reading stays due, so the next leaves it time.
+		if f.Due() && !outOfTime(ctx) {
 			r.refresh(ctx, f)
 		}
 		r.snapshot.Merge(f.Value, func(name string) bool { return exists[name] })
-		if f.Err != nil || f.Value.Len() > 0 {
+		if f.Err != nil || f.Known && f.Value.Len() > 0 {
 			r.results.Note(f.part, f.Took, f.Err)
 		}
 	}
