@@ -19,7 +19,29 @@ type asic struct {
 	// only to tell that no object ID changed while the counters were dumped.
 	names *sonic.Dump
 
-	qos, polling, watchdogPorts, neighbors slow.Fact[*sonic.Dump]
+	qos, watchdogPorts settings
+	polling, neighbors slow.Fact[*sonic.Dump]
+}
+
+// settings is a table in which a port without an entry has a feature off. That
+// holds only for the ports that existed when the table was read.
+type settings struct {
+	slow.Fact[*sonic.Dump]
+	seen  *sonic.Dump // the Value that ports belongs to
+	ports []string
+}
+
+// covering returns those of the ports that the table speaks for. Any other has
+// it read again. The port table must be this scrape's.
+func (s *settings) covering(ports []string, portTable *sonic.Dump) []string {
+	if s.seen != s.Value {
+		s.seen, s.ports = s.Value, portTable.Ports()
+	}
+	covered := slices.DeleteFunc(slices.Clone(ports), func(port string) bool { return !slices.Contains(s.ports, port) })
+	if len(covered) < len(ports) && s.Err == nil {
+		s.Expire()
+	}
+	return covered
 }
 
 // tables are the dumps of one scrape. Each is nil if it has an error.
@@ -40,13 +62,8 @@ func (r *reading) dump(command string) (*sonic.Dump, error) {
 func (r *reading) fetch(ctx context.Context, a *asic) tables {
 	ns := a.namespace
 	// These decide the labels and which counters are fresh, so they are read even if "dcb" is off.
-	var due []dumpFact
-	if a.qos.Due() {
-		due = append(due, dumpFact{&a.qos, portQoS.in(ns)})
-	}
-	if a.polling.Due() {
-		due = append(due, dumpFact{&a.polling, counterPolling.in(ns)})
-	}
+	first := []dumpFact{{&a.qos.Fact, portQoS.in(ns)}, {&a.polling, counterPolling.in(ns)}}
+	due := slices.DeleteFunc(slices.Clone(first), func(f dumpFact) bool { return !f.fact.Due() })
 	if a.names == nil {
 		r.q.Ask(ctx, nameMaps.in(ns))
 		if a.names, _ = r.dump(nameMaps.in(ns)); a.names != nil && a.names.NamesPorts() {
@@ -70,7 +87,7 @@ func (r *reading) fetch(ctx context.Context, a *asic) tables {
 		t.portsErr, t.peaksErr, a.names = t.countersErr, t.countersErr, nil
 		return t
 	}
-	r.q.Ask(ctx, slices.Concat(commandsOf(due), []string{portTable.in(ns)}, dumps)...)
+	r.q.Ask(ctx, slices.Concat([]string{portTable.in(ns)}, commandsOf(due), dumps)...)
 	r.store(due)
 	t.ports, t.portsErr = r.dump(portTable.in(ns))
 
@@ -87,12 +104,23 @@ func (r *reading) fetch(ctx context.Context, a *asic) tables {
 			t.countersErr, t.peaksErr = err, err
 			return t
 		}
+		r.expire(a)
+		dumps = append(commandsOf(first), dumps...)
 		r.q.Forget(dumps...)
 		r.q.Ask(ctx, dumps...)
+		r.store(first)
 	}
 	t.counters, t.countersErr = r.dump(counters.in(ns))
 	t.watermarks, t.peaksErr = r.dump(watermarks.in(ns))
 	return t
+}
+
+// expire makes the slow facts due, after a restart or a breakout.
+func (c *Collector) expire(a *asic) {
+	for _, f := range []*slow.Fact[*sonic.Dump]{&a.qos.Fact, &a.polling, &a.watchdogPorts.Fact, &a.neighbors, &c.metadata} {
+		f.Expire()
+	}
+	c.version.Expire()
 }
 
 // add exports an ASIC's tables. Its error means that they held no counters.
@@ -119,8 +147,8 @@ func (r *reading) add(a *asic, t tables) error {
 	}
 	if r.on(parts.Watchdog) {
 		r.report(parts.Watchdog, 0, cmp.Or(t.countersErr, chip.AddWatchdog(t.counters, r.s)))
-		a.watchdogPorts.Value.AddWatchdogPorts(r.s, up)
-		note(r, parts.Watchdog, &a.watchdogPorts)
+		a.watchdogPorts.Value.AddWatchdogPorts(r.s, a.watchdogPorts.covering(up, t.ports))
+		note(r, parts.Watchdog, &a.watchdogPorts.Fact)
 	}
 	if r.on(parts.Buffers) {
 		r.report(parts.Buffers, r.q.Took(watermarks.in(ns)), cmp.Or(t.peaksErr, chip.AddWatermarks(t.watermarks, r.s)))
@@ -129,8 +157,8 @@ func (r *reading) add(a *asic, t tables) error {
 		r.report(parts.Interfaces, r.q.Took(portTable.in(ns)), cmp.Or(t.portsErr, t.ports.AddPorts(r.s, ports)))
 	}
 	if r.on(parts.DCB) {
-		a.qos.Value.AddQoS(r.s, up)
-		note(r, parts.DCB, &a.qos)
+		a.qos.Value.AddQoS(r.s, a.qos.covering(up, t.ports))
+		note(r, parts.DCB, &a.qos.Fact)
 		note(r, parts.DCB, &a.polling)
 	}
 	a.neighbors.Value.AddNeighbors(r.s, ports)

@@ -115,7 +115,7 @@ func (r *reading) findNamespaces(ctx context.Context, host tables) bool {
 func (r *reading) refreshFacts(ctx context.Context) {
 	var due []dumpFact
 	for _, a := range r.asics {
-		due = r.appendDue(due, parts.Watchdog, &a.watchdogPorts, watchdogPorts.in(a.namespace))
+		due = r.appendDue(due, parts.Watchdog, &a.watchdogPorts.Fact, watchdogPorts.in(a.namespace))
 		due = r.appendDue(due, parts.LLDP, &a.neighbors, neighbors.in(a.namespace))
 	}
 	due = r.appendDue(due, parts.Version, &r.metadata, metadata.in(""))

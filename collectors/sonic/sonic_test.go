@@ -26,6 +26,8 @@ type fake struct {
 	t     *testing.T
 	files map[string]string // by database, with any namespace before it
 	netns string
+	// broken is a database whose dumps are not JSON.
+	broken string
 	// before runs ahead of each command; its error ends the run.
 	before func(command string) error
 	asked  []parsers.Section
@@ -60,6 +62,9 @@ func (f *fake) answer(command string) string {
 		return f.netns
 	}
 	words := strings.Fields(command)
+	if words[2] == f.broken {
+		return "Could not connect to Redis"
+	}
 	_, namespace, _ := strings.Cut(command, "--netns ")
 	keys := make(map[string]json.RawMessage)
 	if text, ok := f.files[namespace+words[2]]; ok {
@@ -148,6 +153,50 @@ func TestObjectIDsChange(t *testing.T) {
 	if _, err := c.Collect(t.Context(), &s); err == nil || len(s.Take(metrics.PFCPauseSentFrames)) > 0 {
 		t.Errorf("counters of unknown ports are served (error %v)", err)
 	}
+}
+
+func TestSeveralPortsInOneQoSKey(t *testing.T) {
+	f := newFake(t)
+	f.files["CONFIG_DB"] = `{
+		"PORT_QOS_MAP|Ethernet0,Ethernet8": {"value": {"pfc_enable": "4", "dscp_to_tc_map": "AZURE"}},
+		"PORT_QOS_MAP|Ethernet8": {"value": {"pfc_enable": "5"}}}`
+	golden.Has(t, f.scrape(New(f, collectors.Options{})),
+		`roce_pfc_enabled{interface="Ethernet0",priority="4"} 1`,
+		`roce_pfc_enabled{interface="Ethernet8",priority="4"} 0`,
+		`roce_pfc_enabled{interface="Ethernet8",priority="5"} 1`,
+		`roce_dcb_info{interface="Ethernet8",trust="dscp"} 1`)
+}
+
+// Settings that were read before a port existed say nothing of it.
+func TestNewPort(t *testing.T) {
+	for _, readable := range []bool{true, false} {
+		f := newFake(t)
+		c := New(f, collectors.Options{})
+		f.scrape(c)
+		for db := range f.files {
+			f.replace(db, "Ethernet0", "Ethernet1")
+		}
+		if readable {
+			golden.Has(t, f.scrape(c),
+				`roce_pfc_enabled{interface="Ethernet1",priority="4"} 1`,
+				`roce_pfc_watchdog_enabled{interface="Ethernet1"} 1`)
+			continue
+		}
+		f.broken = "CONFIG_DB"
+		series := golden.Series(t, f.scrape(c, parts.DCB, parts.Version, parts.Watchdog))
+		if strings.Contains(series, `enabled{interface="Ethernet1"`) || !strings.Contains(series, `roce_pfc_enabled{interface="Ethernet8"`) {
+			t.Errorf("want the settings of the old port alone:\n%s", series)
+		}
+	}
+}
+
+func TestWatermarksThatAreNotPolled(t *testing.T) {
+	f := newFake(t)
+	f.files["CONFIG_DB"] = `{
+		"FLEX_COUNTER_TABLE|QUEUE_WATERMARK": {"FLEX_COUNTER_STATUS": "disable"},
+		"FLEX_COUNTER_TABLE|PG_WATERMARK": {"FLEX_COUNTER_STATUS": "disable"},
+		"FLEX_COUNTER_TABLE|BUFFER_POOL_WATERMARK": {"FLEX_COUNTER_STATUS": "disable"}}`
+	golden.Has(t, f.scrape(New(f, collectors.Options{}), parts.Buffers), pauses)
 }
 
 func multiASIC(t *testing.T) *fake {

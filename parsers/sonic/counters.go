@@ -113,8 +113,9 @@ func stormed(status string) metrics.Value {
 func (a ASIC) AddWatermarks(d *Dump, s *metrics.Snapshot) error {
 	const table = "PERIODIC_WATERMARKS:"
 	w := writer{ASIC: a, s: s}
-	if len(d.table(table)) == 0 && !a.partial {
-		return errors.New("COUNTERS_DB has no periodic watermarks; `counterpoll watermark enable` starts them")
+	polled := slices.ContainsFunc(slices.Concat(queuePeaks, groupPeaks, poolPeaks), func(f field) bool { return a.polled(f.poll) })
+	if (len(d.table(table)) == 0 || !polled) && !a.partial {
+		return errors.New("COUNTERS_DB has no fresh periodic watermarks; `counterpoll watermark enable` starts them")
 	}
 	w.addAll(d, table, a.queues(), queuePeaks)
 	w.addAll(d, table, a.groups(), groupPeaks)

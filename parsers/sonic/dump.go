@@ -22,10 +22,23 @@ func ParseDump(text string) (*Dump, error) {
 		for _, key := range document.Keys() {
 			// SONiC's own test data leaves out the wrapper.
 			n := document.At(key)
-			d.hashes[key] = n.At("value").Or(n)
+			d.store(key, n.At("value").Or(n))
 		}
 	}
 	return d, err
+}
+
+// store files an entry of PORT_QOS_MAP that lists several ports under each of them.
+func (d *Dump) store(key string, hash switchjson.Node) {
+	ports, isQoS := strings.CutPrefix(key, qosTable)
+	if !isQoS || !strings.Contains(ports, ",") {
+		d.hashes[key] = hash
+		return
+	}
+	for port := range strings.SplitSeq(ports, ",") {
+		d.hashes[sharedQoS+port] = hash
+		d.hashes[qosTable+port] = d.hashes[qosTable+port].Or(hash)
+	}
 }
 
 func (d *Dump) hash(key string) switchjson.Node {

@@ -17,6 +17,8 @@ const (
 	watchdogTable = "PFC_WD|"
 	neighborTable = "LLDP_ENTRY_TABLE:"
 	metadataKey   = "DEVICE_METADATA|localhost"
+	// sharedQoS is no table of SONiC's: see Dump.store.
+	sharedQoS = "shared " + qosTable
 )
 
 // Ports returns the ports of PORT_TABLE, less its markers such as PortInitDone.
@@ -55,10 +57,15 @@ func (d *Dump) AddPorts(s *metrics.Snapshot, ports []string) error {
 	return problems.Err()
 }
 
+// qos returns a field of a port's own entry, or else of one that it shares.
+func (d *Dump) qos(port, field string) switchjson.Node {
+	return d.hash(qosTable + port).At(field).Or(d.hash(sharedQoS + port).At(field))
+}
+
 // lossless returns the priorities on which a port has PFC.
 func (d *Dump) lossless(port string) []int {
 	var on []int
-	for word := range strings.SplitSeq(d.hash(qosTable+port).At("pfc_enable").Text(), ",") {
+	for word := range strings.SplitSeq(d.qos(port, "pfc_enable").Text(), ",") {
 		if priority, err := strconv.Atoi(strings.TrimSpace(word)); err == nil && priority >= 0 && priority < priorities {
 			on = append(on, priority)
 		}
@@ -77,10 +84,10 @@ func (d *Dump) AddQoS(s *metrics.Snapshot, ports []string) {
 		for priority := range priorities {
 			s.Add(metrics.PFCEnabled, metrics.Bool(slices.Contains(on, priority)), metrics.Labels{Interface: port, Priority: strconv.Itoa(priority)})
 		}
-		switch maps := d.hash(qosTable + port); {
-		case maps.At("dscp_to_tc_map").Exists():
+		switch {
+		case d.qos(port, "dscp_to_tc_map").Exists():
 			s.Add(metrics.DCBInfo, metrics.Count(1), metrics.Labels{Interface: port, Trust: "dscp"})
-		case maps.At("dot1p_to_tc_map").Exists():
+		case d.qos(port, "dot1p_to_tc_map").Exists():
 			s.Add(metrics.DCBInfo, metrics.Count(1), metrics.Labels{Interface: port, Trust: "pcp"})
 		}
 	}
