@@ -2,12 +2,17 @@ package esxi
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/roce-exporter/roce_exporter/collectors"
+	"github.com/roce-exporter/roce_exporter/device"
+	"github.com/roce-exporter/roce_exporter/internal/golden"
 	"github.com/roce-exporter/roce_exporter/internal/parts"
 )
 
@@ -94,4 +99,50 @@ func TestSilentOrSlowHostKeepsPrivstats(t *testing.T) {
 			t.Errorf("sent %q", h.runs)
 		}
 	})
+}
+
+// unplug removes vmnic5 and its RDMA device.
+func (h *host) unplug() {
+	for _, list := range []string{localcli + nicList, esxcli + nicList, localcli + rdmaDeviceList, esxcli + rdmaDeviceList} {
+		rows := slices.Collect(strings.Lines(h.replies[list].Stdout))
+		h.set(list, strings.Join(slices.DeleteFunc(rows, func(row string) bool { return strings.Contains(row, "vmnic5") }), ""))
+	}
+	for command := range h.replies {
+		if strings.Contains(command, "vmnic5") || strings.Contains(command, "vmrdma1") {
+			h.replies[command] = device.Reply{Stdout: "Unable to find it\n", Status: 1}
+		}
+	}
+}
+
+func TestVanishedNICIsNoFailure(t *testing.T) {
+	for name, tc := range map[string]struct {
+		lacks    string
+		disabled []string
+	}{
+		"first choices": {},
+		"fallbacks":     {lacks: localcli},
+		"list is off":   {disabled: []string{parts.Interfaces}},
+		"lists are off": {disabled: []string{parts.Interfaces, parts.RDMA}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withHost(t, func(t *testing.T, h *host, _ *Collector) {
+				if tc.lacks != "" {
+					h.lack(tc.lacks)
+				}
+				c := New(h, collectors.Options{Disabled: tc.disabled})
+				want := golden.Series(t, read(t, c, time.Minute).up().Snapshot)
+				whole := maps.Clone(h.replies)
+				h.unplug()
+				read(t, c, time.Minute).up().lacks("vmnic5", "vmrdma1")
+
+				h.replies = whole
+				if tc.disabled != nil {
+					return // it is found with the next list
+				}
+				if got := golden.Series(t, read(t, c, time.Minute).up().Snapshot); got != want {
+					t.Errorf("once it is back:\n%s", cmp.Diff(want, got))
+				}
+			})
+		})
+	}
 }

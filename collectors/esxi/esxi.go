@@ -96,7 +96,9 @@ func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collect
 		return nil, sc.broke
 	}
 	// A Run that broke off also costs the commands that its replies called for.
-	for _, st := range sc.liveSteps() {
+	unsent := sc.liveSteps()
+	sc.reportMisses()
+	for _, st := range unsent {
 		sc.report(st.part, failed(st.command, sc.broke))
 	}
 	maps.Copy(c.durations, sc.took)

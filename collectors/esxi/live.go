@@ -3,6 +3,7 @@ package esxi
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -22,6 +23,7 @@ const (
 
 // A route remembers which of two commands for the same thing a host answers.
 type route struct {
+	subject     string // the NIC or RDMA device that it is about, if any
 	firstWorked bool
 	secondUntil time.Time
 	skipUntil   time.Time
@@ -50,6 +52,7 @@ func (c *Collector) route(first string) *route {
 // A query is something that every scrape reads, by one of two commands.
 type query struct {
 	part          string
+	subject       string // a NIC or an RDMA device; empty for a list
 	first, second string
 	// optional says that a host may lack both.
 	optional bool
@@ -89,12 +92,13 @@ func (sc *scrape) signOfLife() []step {
 // next returns the command that a query needs now, if any.
 func (sc *scrape) next(q query) (step, bool) {
 	r := sc.route(q.first)
+	r.subject = q.subject
 	firstErr, firstFailed := sc.fellBack[q.first]
 	switch {
 	case r.skipped(), sc.sent[q.second], sc.sent[q.first] && !firstFailed:
 		return step{}, false
 	case time.Now().Before(r.stuckUntil):
-		sc.report(q.part, r.stuck)
+		sc.missed = append(sc.missed, miss{q.part, q.subject, r.stuck})
 		return step{}, false
 	case firstFailed, time.Now().Before(r.secondUntil):
 		hung := func(err error) { r.stuck, r.stuckUntil = failed(q.second, err), r.nextRest() }
@@ -143,7 +147,32 @@ func (sc *scrape) bothFailed(q query, firstErr, err error) {
 	if firstErr != nil {
 		err = fmt.Errorf("%w; %w", failed(q.first, firstErr), err)
 	}
-	sc.report(q.part, err)
+	sc.missed = append(sc.missed, miss{q.part, q.subject, err})
+	sc.doubtsLists = sc.doubtsLists || q.subject != ""
+}
+
+// A miss is a query that neither command answered.
+type miss struct {
+	part, subject string
+	err           error
+}
+
+// reportMisses waits for the lists, since a NIC that has left them is no failure.
+// What was learnt of its commands goes too, or it would come back on the fallback.
+func (sc *scrape) reportMisses() {
+	present := map[string]bool{"": true}
+	for _, n := range sc.watched() {
+		present[n.Name] = true
+	}
+	for _, d := range sc.watchedDevices() {
+		present[d.Name] = true
+	}
+	for _, m := range sc.missed {
+		if present[m.subject] {
+			sc.report(m.part, m.err)
+		}
+	}
+	maps.DeleteFunc(sc.routes, func(_ string, r *route) bool { return !present[r.subject] })
 }
 
 func (sc *scrape) counterQueries() []query {
@@ -152,7 +181,7 @@ func (sc *scrape) counterQueries() []query {
 	}
 	var queries []query
 	for _, n := range sc.watched() {
-		queries = append(queries, query{parts.Counters, privateStats(n.Name), vsishStats(n.Name), false, func(text string) (bool, error) {
+		queries = append(queries, query{parts.Counters, n.Name, privateStats(n.Name), vsishStats(n.Name), false, func(text string) (bool, error) {
 			counters, err := parser.ParseCounters(text, n.Driver)
 			if counters != nil {
 				sc.counters[n.Name] = counters
@@ -164,19 +193,20 @@ func (sc *scrape) counterQueries() []query {
 }
 
 // listQueries reads the lists even where their parts are off, since they say
-// which NICs to ask; but then only as often as a slow fact.
+// which NICs to ask; but then only as often as a slow fact, or if one does not answer.
 func (sc *scrape) listQueries() []query {
 	var queries []query
+	due := func(read time.Time) bool { return sc.doubtsLists || time.Since(read) >= sc.options.SlowInterval }
 	// Without counters, it is the list that shows whether the host answers.
-	if sc.enabled(parts.Interfaces) || !sc.enabled(parts.Counters) || time.Since(sc.nics.read) >= sc.options.SlowInterval {
-		queries = append(queries, query{parts.Interfaces, localcli + nicList, esxcli + nicList, false, func(text string) (bool, error) {
+	if sc.enabled(parts.Interfaces) || !sc.enabled(parts.Counters) || due(sc.nics.read) {
+		queries = append(queries, query{parts.Interfaces, "", localcli + nicList, esxcli + nicList, false, func(text string) (bool, error) {
 			nics, err := parser.NICs(text)
 			sc.freshNICs = sc.nics.update(nics, err)
 			return sc.freshNICs, err
 		}})
 	}
-	if sc.enabled(parts.RDMA) || time.Since(sc.devices.read) >= sc.options.SlowInterval {
-		queries = append(queries, query{parts.RDMA, localcli + rdmaDeviceList, esxcli + rdmaDeviceList, true, func(text string) (bool, error) {
+	if sc.enabled(parts.RDMA) || due(sc.devices.read) {
+		queries = append(queries, query{parts.RDMA, "", localcli + rdmaDeviceList, esxcli + rdmaDeviceList, true, func(text string) (bool, error) {
 			devices, err := parser.RDMADevices(text)
 			sc.freshDevices = sc.devices.update(devices, err)
 			return sc.freshDevices, err
@@ -199,7 +229,7 @@ func (sc *scrape) rdmaQueries() []query {
 	}
 	var queries []query
 	for _, d := range sc.watchedDevices() {
-		queries = append(queries, query{parts.RDMA, localcli + rdmaStats(d.Name), esxcli + rdmaStats(d.Name), true, func(text string) (bool, error) {
+		queries = append(queries, query{parts.RDMA, d.Name, localcli + rdmaStats(d.Name), esxcli + rdmaStats(d.Name), true, func(text string) (bool, error) {
 			stats, err := parser.ParseRDMAStats(text)
 			if stats != nil {
 				sc.stats[d.Name] = stats

@@ -39,7 +39,9 @@ type scrape struct {
 	answered bool
 	broke    error // why a Run ended early
 	outcomes ledger.Ledger
+	missed   []miss
 
+	doubtsLists             bool // something on them did not answer
 	freshNICs, freshDevices bool
 	askedLog, freshLog      bool
 	counters                map[string]*parser.Counters  // by NIC
