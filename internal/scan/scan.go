@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Unreadable stands for a counter that exists but gave no number. metrics.Count
@@ -21,4 +22,13 @@ func Number(text string) uint64 {
 }
 
 // Squeeze trims a text and makes each gap one blank, since a paste keeps neither.
-func Squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
+// It allocates only for a text that has such a gap or is not ASCII.
+func Squeeze(text string) string {
+	text = strings.TrimSpace(text)
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c >= utf8.RuneSelf || c == ' ' && text[i+1] == ' ' {
+			return strings.Join(strings.Fields(text), " ")
+		}
+	}
+	return text
+}

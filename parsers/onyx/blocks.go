@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
@@ -48,7 +49,7 @@ func newTable(counters []counter) *table {
 }
 
 // find looks up a label whose gaps may have widened. It does not allocate as
-// squeeze would, since most lines of `show interfaces` have gaps and are not in the table.
+// scan.Squeeze would, since most lines of `show interfaces` have gaps and are not in the table.
 func (t *table) find(label string) (rows [tx + 1]int, known bool) {
 	label = strings.TrimLeft(label, " ")
 	if rows, known = t.rows[label]; known || !strings.Contains(label, "  ") {
@@ -206,7 +207,7 @@ func (sc *blockScanner) counter(line string, indent int) {
 
 func cutCounter(line string) (number, label string) {
 	number, label, _ = strings.Cut(line, " ")
-	return number, squeeze(strings.TrimLeft(label, " "))
+	return number, scan.Squeeze(label)
 }
 
 func isNotAvailable(s string) bool { return strings.EqualFold(s, "N/A") || s == `N\A` }

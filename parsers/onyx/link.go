@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
@@ -67,7 +68,7 @@ func (l *Link) readSettings() {
 	for line := range lines(l.block.head) {
 		key, value, _ := strings.Cut(line, ":")
 		value = strings.TrimSpace(value)
-		switch squeeze(strings.TrimSpace(key)) {
+		switch scan.Squeeze(key) {
 		case "Operational state":
 			if l.hasState {
 				return // the next port's, whose heading was lost
@@ -119,7 +120,7 @@ func detectLinks(in parsers.Input) bool {
 	hasKey := func(want string) bool {
 		return hasLine(func(line string) bool {
 			key, _, found := strings.Cut(line, ":")
-			return found && squeeze(strings.TrimSpace(key)) == want
+			return found && scan.Squeeze(key) == want
 		})(in)
 	}
 	return strings.Contains(in.Text, "Flow-control") && hasKey("Operational state") && hasKey("Flow-control")

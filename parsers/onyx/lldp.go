@@ -4,6 +4,7 @@ import (
 	"net"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
@@ -96,8 +97,8 @@ func readNeighbor(row string, endsBeforeName bool) (Neighbor, bool) {
 
 // squeezeNotAdvertised undoes the widening of gaps within that phrase.
 func squeezeNotAdvertised(row string) string {
-	if strings.Count(squeeze(row), notAdvertised) > strings.Count(row, notAdvertised) {
-		return squeeze(row)
+	if strings.Count(scan.Squeeze(row), notAdvertised) > strings.Count(row, notAdvertised) {
+		return scan.Squeeze(row)
 	}
 	return row
 }
@@ -120,9 +121,9 @@ func parseMAC(text string) string {
 }
 
 func isNeighborHeader(line string) bool {
-	return strings.HasPrefix(line, "Local ") && squeeze(line) == "Local Interface Device ID Port ID System Name"
+	return strings.HasPrefix(line, "Local ") && scan.Squeeze(line) == "Local Interface Device ID Port ID System Name"
 }
 
 func saysNoNeighbors(line string) bool {
-	return strings.HasPrefix(line, "No ") && strings.HasPrefix(squeeze(line), "No lldp remote information")
+	return strings.HasPrefix(line, "No ") && strings.HasPrefix(scan.Squeeze(line), "No lldp remote information")
 }

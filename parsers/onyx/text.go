@@ -8,15 +8,11 @@ import (
 	"strings"
 )
 
-// lines yields each line that is not blank, trimmed, with its indentation.
-func lines(text string) iter.Seq2[string, int] {
-	return func(yield func(string, int) bool) {
+// lines yields each line that is not blank, trimmed.
+func lines(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
 		for line := range strings.Lines(text) {
-			indent := 0
-			for indent < len(line) && line[indent] == ' ' {
-				indent++
-			}
-			if line = strings.TrimSpace(line[indent:]); line != "" && !yield(line, indent) {
+			if line = strings.TrimSpace(line); line != "" && !yield(line) {
 				return
 			}
 		}
@@ -144,14 +140,6 @@ func cells(line string) []string {
 		found, line = append(found, cell), strings.TrimLeft(rest, " ")
 	}
 	return found
-}
-
-// squeeze reduces every gap to one blank.
-func squeeze(s string) string {
-	if !strings.Contains(s, "  ") {
-		return s
-	}
-	return strings.Join(strings.Fields(s), " ")
 }
 
 // excerpt quotes the start of some text for an error message.

@@ -3,6 +3,7 @@ package onyx
 import (
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
@@ -23,7 +24,7 @@ func ParseVersion(text string) (string, error) {
 
 func releaseOf(line string) string {
 	key, value, _ := strings.Cut(line, ":")
-	if value = strings.TrimSpace(value); squeeze(key) != "Product release" || len(value) > 64 || strings.Contains(value, " ") {
+	if value = strings.TrimSpace(value); scan.Squeeze(key) != "Product release" || len(value) > 64 || strings.Contains(value, " ") {
 		return ""
 	}
 	return value
