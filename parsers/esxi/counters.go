@@ -1,7 +1,6 @@
 package esxi
 
 import (
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,15 +25,13 @@ func ParseCounters(reply, driver string) (*Counters, error) {
 
 func parseCounters(text, driver string) (*Counters, error) {
 	text = withoutCutNumber(text)
-	stats, ambiguous := distinct(scanStats(text))
+	all, garbled := scanStats(text)
+	stats, ambiguous := nic.Distinct(all)
 	c := &Counters{table: nic.Lookup(driver), stats: stats, intel: intelPauses(text)}
 	if driver == "" && c.intel == nil {
 		c.table = nic.Guess(slices.Concat(stats, ambiguous))
 	}
-	var err error
-	if c.known(ambiguous) {
-		err = errors.New("counters that appear twice with different values are left out; give each NIC's output with its command line")
-	}
+	err := c.table.Doubt(ambiguous, garbled)
 	if c.intel == nil && !c.known(stats) {
 		if err == nil {
 			err = missing("known counter"+ofDriver(driver), text)
@@ -132,7 +129,7 @@ func intelPauses(text string) []intelPause {
 				continue
 			}
 		}
-		stats := scanStats(block)
+		stats, _ := scanStats(block)
 		for _, row := range intelXoff {
 			if at := slices.IndexFunc(stats, func(st nic.Stat) bool { return st.Name == row.key }); at >= 0 {
 				p := intelPause{row.pfc, class, stats[at].Value}

@@ -1,6 +1,7 @@
 package esxi
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,19 +11,23 @@ import (
 )
 
 const (
-	dcbPFC       = "PFC Configuration"
-	dcbBandwidth = "TX Bandwidth Per TC"
+	dcbPFC        = "PFC Configuration"
+	dcbBandwidth  = "TX Bandwidth Per TC"
+	dcbAlgorithms = "TSA Assignment Table Per TC"
 	// Despite its label, this list is indexed by priority and gives the class.
 	dcbClasses = "Priority Assignment Per TC"
 )
+
+// algorithmETS is the one transmission selection algorithm that uses the bandwidth.
+const algorithmETS = 2
 
 // DCB is the state of PFC and ETS on one NIC.
 //
 // The reply also counts PFC frames. They are left out: they read 0 on a NIC
 // that has sent some, and look like a mask elsewhere.
 type DCB struct {
-	mode                    string
-	pfc, classes, bandwidth []uint64 // eight numbers each, or nil
+	mode                                string
+	pfc, classes, bandwidth, algorithms []uint64 // eight numbers each, or nil
 }
 
 // ParseDCB reads `esxcli network nic dcb status get`. The result is nil if it
@@ -39,7 +44,18 @@ func ParseDCB(text string) (*DCB, error) {
 		return list
 	}
 	var dcbOff, pfcOff bool
+	var switches, lists int // one NIC has one "PFC Enabled", and two lists of priorities
 	for label, value := range fields(text) {
+		switch label {
+		case "PFC Enabled":
+			switches++
+		case dcbPFC:
+			lists++
+		}
+		if switches > 1 || lists > 2 {
+			bad.add(errors.New("a second DCB status is left out; give each NIC's output with its command line"))
+			break
+		}
 		switch {
 		case label == "Mode" && d.mode == "":
 			d.mode = dcbMode(value)
@@ -51,6 +67,8 @@ func ParseDCB(text string) (*DCB, error) {
 			d.pfc = eight(label, value, 1)
 		case label == dcbBandwidth && value != "":
 			d.bandwidth = eight(label, value, 100)
+		case label == dcbAlgorithms && value != "":
+			d.algorithms = eight(label, value, 255)
 		case label == dcbClasses && value != "":
 			d.classes = eight(label, value, 7)
 		}
@@ -111,7 +129,9 @@ func (d *DCB) Add(s *metrics.Snapshot, iface string) {
 		s.Add(metrics.PriorityTrafficClass, metrics.Count(class), metrics.Labels{Interface: iface, Priority: strconv.Itoa(priority)})
 	}
 	for class, percent := range d.bandwidth {
-		s.Add(metrics.ETSBandwidthRatio, metrics.Float(float64(percent)/100), metrics.Labels{Interface: iface, TrafficClass: strconv.Itoa(class)})
+		if d.algorithms == nil || d.algorithms[class] == algorithmETS {
+			s.Add(metrics.ETSBandwidthRatio, metrics.Float(float64(percent)/100), metrics.Labels{Interface: iface, TrafficClass: strconv.Itoa(class)})
+		}
 	}
 }
 

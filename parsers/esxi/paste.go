@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/roce-exporter/roce_exporter/internal/nic"
+	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
 )
@@ -161,6 +162,7 @@ func (h host) addCounters(s *metrics.Snapshot, section parsers.Section) error {
 	var unknown error
 	found := false
 	for name, text := range nicBlocks(section, h.in.Interface) {
+		text, wrapped := scan.WithoutWrappedNumbers(text)
 		c, err := parseCounters(text, h.driver(name, text))
 		switch {
 		case c == nil:
@@ -169,7 +171,7 @@ func (h host) addCounters(s *metrics.Snapshot, section parsers.Section) error {
 			bad.add(errNoInterface)
 		default:
 			found = true
-			bad.add(err)
+			bad.add(errors.Join(err, wrapped))
 			c.Add(s, name, h.dcb[name].Classes(configured))
 			if d, ok := h.pairedWith(name); ok && !h.hasStats {
 				c.AddRDMATraffic(s, d)

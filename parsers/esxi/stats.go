@@ -8,9 +8,9 @@ import (
 )
 
 // scanStats finds every "name: 123" and "name=123". The private block is free
-// text from the driver, with one counter on a line or many.
-func scanStats(text string) []nic.Stat {
-	var stats []nic.Stat
+// text from the driver, with one counter on a line or many. garbled names those
+// whose value only begins as a number does.
+func scanStats(text string) (stats []nic.Stat, garbled []string) {
 	for i := 0; i < len(text); {
 		if !isWord(text[i]) {
 			i++
@@ -24,15 +24,15 @@ func scanStats(text string) []nic.Stat {
 		}
 		from := skip(text, sign+1, isBlank)
 		to := skip(text, from, isWord)
-		if to+1 < len(text) && (text[to] == '.' || text[to] == ',') && isDigit(text[to+1]) {
-			continue // 1.5 or 1,234
-		}
-		if n, err := strconv.ParseUint(text[from:to], 10, 64); err == nil {
+		goesOn := to+1 < len(text) && (text[to] == '.' || text[to] == ',') && isDigit(text[to+1]) // 1.5 or 1,234
+		if n, err := strconv.ParseUint(text[from:to], 10, 64); err == nil && !goesOn {
 			stats = append(stats, nic.Stat{Name: text[start:i], Value: n})
 			i = to
+		} else if from < len(text) && (isDigit(text[from]) || text[from] == '-') {
+			garbled = append(garbled, text[start:i])
 		}
 	}
-	return stats
+	return stats, garbled
 }
 
 func skip(text string, i int, is func(byte) bool) int {
@@ -68,28 +68,4 @@ func withoutCutNumber(text string) string {
 		block = strings.TrimSuffix(block, "\n")
 	}
 	return uncut(block)
-}
-
-// distinct returns each name once. A name that comes with different values
-// belongs to several queues or NICs, and is returned apart.
-func distinct(stats []nic.Stat) (sound, ambiguous []nic.Stat) {
-	first := make(map[string]uint64, len(stats))
-	differs := make(map[string]bool)
-	var once []nic.Stat
-	for _, st := range stats {
-		if value, seen := first[st.Name]; !seen {
-			first[st.Name] = st.Value
-			once = append(once, st)
-		} else if value != st.Value {
-			differs[st.Name] = true
-		}
-	}
-	for _, st := range once {
-		if differs[st.Name] {
-			ambiguous = append(ambiguous, st)
-		} else {
-			sound = append(sound, st)
-		}
-	}
-	return sound, ambiguous
 }

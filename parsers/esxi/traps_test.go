@@ -18,7 +18,9 @@ func TestOnlyWholeNumbersAreValues(t *testing.T) {
 		both     = received + "\n" + `port_pause_sent_frames_total{interface="vmnic4"} 12`
 	)
 	full := "device {\n" + strings.Repeat("RX0_packets: 1\n", 100) + good
+	failing := []string{"hex", "negative", "fraction", "grouped", "overflow", "twice, and other"}
 	for name, c := range map[string]struct{ reply, want string }{
+		"not available":     {good + "txPauseCtrlPhy: N/A\nRX0_cqn: 0x1f\n", received},
 		"hex":               {good + "txPauseCtrlPhy: 0x1f\n", received},
 		"negative":          {good + "txPauseCtrlPhy: -1\n", received},
 		"fraction":          {good + "txPauseCtrlPhy: 1.5\n", received},
@@ -39,7 +41,7 @@ func TestOnlyWholeNumbersAreValues(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			counters, err := ParseCounters(c.reply, "nmlx5_core")
-			if counters == nil || (err != nil) != (name == "twice, and other") {
+			if counters == nil || (err != nil) != slices.Contains(failing, name) {
 				t.Fatalf("got %v, %v", counters, err)
 			}
 			var s metrics.Snapshot
@@ -71,6 +73,35 @@ func TestBadDCBLineCostsOnlyItself(t *testing.T) {
 	if err == nil || s.Len() != 17 {
 		t.Errorf("got %d series and %v, want all but the 8 of ETS, and an error", s.Len(), err)
 	}
+}
+
+func TestOnlyETSClassesHaveAShare(t *testing.T) {
+	s := mustPaste(t, "Nic Name: vmnic4\nMode: 3 - IEEE Mode\nPFC Enabled: true\n"+
+		"TX Bandwidth Per TC: 30 100 0 70 0 0 0 0\nTSA Assignment Table Per TC: 2 255 0 2 0 0 0 1\n", parsers.Input{})
+	exactly(t, s, `dcb_info{interface="vmnic4",mode="ieee"} 1
+		ets_bandwidth_ratio{interface="vmnic4",traffic_class="0"} 0.3
+		ets_bandwidth_ratio{interface="vmnic4",traffic_class="3"} 0.7`)
+}
+
+func TestTwoDCBStatusesDoNotBlend(t *testing.T) {
+	first := strings.Replace(fixture(t, "dcb_status.reference"), "Nic Name: vmnic4", "", 1)
+	second := strings.NewReplacer("0 0 0 1 0", "0 0 0 0 1", "0 0 0 3 0", "0 0 0 2 0").Replace(first)
+	s, err := paste(first+second, parsers.Input{Interface: "vmnic4"})
+	if err == nil {
+		t.Error("got no error")
+	}
+	golden.Has(t, s, `roce_pfc_enabled{interface="vmnic4",priority="3"} 1`, `roce_priority_traffic_class{interface="vmnic4",priority="3"} 3`)
+	if _, err := ParseDCB(strings.Repeat("PFC Configuration: 0 0 0 1 0 0 0 0\n", 4)); err == nil {
+		t.Error("the lines that grep kept of two NICs gave no error")
+	}
+}
+
+func TestWrappedNumberIsNoValue(t *testing.T) {
+	s, err := paste(strings.Repeat("RX0_bytes: 1 ", 5)+"txPauseCtrlPhy: 12\n34 rxPauseCtrlPhy: 5\n", parsers.Input{Interface: "vmnic4"})
+	if err == nil {
+		t.Error("got no error")
+	}
+	exactly(t, s, `port_pause_received_frames_total{interface="vmnic4"} 5`)
 }
 
 func TestClassesFollowPFC(t *testing.T) {

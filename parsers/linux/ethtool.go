@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/roce-exporter/roce_exporter/internal/nic"
@@ -34,10 +35,7 @@ type NIC struct {
 // whether a count of PFC frames was among them.
 func (n NIC) Add(s *metrics.Snapshot) (known, pfc bool) {
 	stats := toStats(n.Counters)
-	table := nic.Lookup(n.Driver)
-	if table == nil {
-		table = nic.Guess(stats)
-	}
+	table := tableOf(n.Driver, stats)
 	var own metrics.Snapshot
 	if table != nil {
 		if of, ok := n.Settings.trafficClasses(); ok {
@@ -53,6 +51,13 @@ func (n NIC) Add(s *metrics.Snapshot) (known, pfc bool) {
 	}
 	s.Merge(&own, nil)
 	return known, has(&own, metrics.PFCPauseReceivedFrames, metrics.PFCPauseSentFrames)
+}
+
+func tableOf(driver string, stats []nic.Stat) *nic.Table {
+	if table := nic.Lookup(driver); table != nil {
+		return table
+	}
+	return nic.Guess(stats)
 }
 
 // countsFlaps keeps a series from changing its source when one reading lacks it.
@@ -174,8 +179,8 @@ func parseEthtool(in parsers.Input, s *metrics.Snapshot) error {
 		case strings.Contains(b.text, "HwIfInOctets:"):
 			return errCumulus
 		case iface != "":
-			n := NIC{Interface: iface, Driver: p.driverOf(iface), Settings: p.settings[iface], Classes: in.Classes, Counters: ReadEthtool(b.text)}
-			errs = append(errs, n.addPasted(s))
+			n := NIC{Interface: iface, Driver: p.driverOf(iface), Settings: p.settings[iface], Classes: in.Classes}
+			errs = append(errs, n.addPasted(s, b.text))
 		case i == 0:
 			errs = append(errs, errNoInterface)
 		case len(errs) < 10:
@@ -185,14 +190,41 @@ func parseEthtool(in parsers.Input, s *metrics.Snapshot) error {
 	return errors.Join(errs...)
 }
 
-func (n NIC) addPasted(s *metrics.Snapshot) error {
-	if known, _ := n.Add(s); known {
+// addPasted cannot trust that a text is one reading of one interface: grep
+// removes the heading that parts one from the next.
+func (n NIC) addPasted(s *metrics.Snapshot, text string) error {
+	all := toStats(ReadEthtool(text))
+	sound, ambiguous := nic.Distinct(all)
+	for _, stat := range sound {
+		n.Counters = append(n.Counters, Counter(stat))
+	}
+	table := tableOf(n.Driver, all)
+	if table != nil {
+		n.Driver = table.Driver()
+	}
+	known, _ := n.Add(s)
+	if err := table.Doubt(ambiguous, garbled(text)); err != nil {
+		return fmt.Errorf("%s: %w", n.Interface, err)
+	}
+	if known {
 		return nil
 	}
-	if nic.Lookup(n.Driver) != nil {
+	if table != nil {
 		return fmt.Errorf("%s: no PFC or other known counter of the driver %s found", n.Interface, n.Driver)
 	}
 	return fmt.Errorf("%s: no PFC counters found, or the names fit several drivers; pass --driver (%s)", n.Interface, strings.Join(nic.Drivers(), ", "))
+}
+
+// garbled names the counters whose value only begins as a number does.
+func garbled(text string) (names []string) {
+	for line := range strings.Lines(text) {
+		if name, value, _ := pair(line); strings.IndexAny(value, "-0123456789") == 0 {
+			if _, err := strconv.ParseUint(value, 10, 64); err != nil {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 var driverLine = regexp.MustCompile(`(?m)^\s*driver:[ \t]+(\S+)\s*$`)

@@ -78,7 +78,7 @@ pfc_pause_sent_seconds_total{interface="e1",priority="1"} 3`},
 		"loop over ports": {"== e1 ==\nNIC statistics:\n rx_global_pause: 1\ne2\nNIC statistics:\n rx_global_pause: 2\n", `
 global_pause_received_frames_total{interface="e1"} 1
 global_pause_received_frames_total{interface="e2"} 2`},
-		"bad numbers": {prompt + "ethtool -S e1\nrx_prio0_pause: -1\nrx_prio1_pause: 0x10\nrx_prio2_pause: 18446744073709551616\nrx_prio3_pause: 7\nrx_prio4_pause:\nrx_prio5_pause: N/A\n", `
+		"no numbers": {prompt + "ethtool -S e1\nrx_prio2_pause: 18446744073709551615\nrx_prio3_pause: 7\nrx_prio4_pause:\nrx_prio5_pause: N/A\n", `
 pfc_pause_received_frames_total{interface="e1",priority="3"} 7`},
 		"pause": {file("ethtool-pause"), `
 global_pause_receive_enabled{interface="ens1f0np0"} 1
@@ -165,6 +165,47 @@ func TestErrors(t *testing.T) {
 	} {
 		if _, err := parse(tt.text, tt.in); err == nil || !strings.Contains(err.Error(), tt.want) {
 			t.Errorf("%q: got %v, want %q", tt.text, err, tt.want)
+		}
+	}
+}
+
+// What is in doubt is an error, and costs only itself.
+func TestDoubtfulPastes(t *testing.T) {
+	const (
+		pause = `roce_pfc_pause_sent_frames_total{interface="e",priority="3"} 7`
+		cnp   = `roce_cnp_sent_packets_total{port="1",rdma_device="e"} 7`
+		files = "/sys/class/infiniband/e/ports/1/hw_counters/"
+	)
+	for _, tt := range []struct{ text, want, wantErr string }{
+		{"rx_prio3_pause: 0\ntx_prio3_pause: 7\nrx_prio3_pause: 9\ntx_prio3_pause: 7\n", pause, "twice"},
+		{"rx_prio3_pause: 1,234\ntx_prio3_pause: 7\n", pause, "rx_prio3_pause"},
+		{"rx_prio0_pause: -1\nrx_prio1_pause: 0x10\nrx_prio2_pause: 18446744073709551616\ntx_prio3_pause: 7\n", pause, "no plain number"},
+		{"Port 1 hw counters:\nnp_cnp_sent: 7\nPort 1 hw counters:\nnp_cnp_sent: 9\n", cnp, "twice"},
+		{files + "np_cnp_sent:7\n" + files + "np_cnp_sent:9\n", cnp, "twice"},
+		{files + "np_cnp_sent:7\n" + files + "np_ecn_marked_roce_packets:1234\n5678\n", cnp, "wrapped"},
+		{"link e/1 rx_write_requests 0 rx_read_requests 0 out_of_buffer 13\n5 np_cnp_sent 7\n", cnp, "wrapped"},
+	} {
+		s, err := parse(tt.text, parsers.Input{Interface: "e"})
+		if got := golden.Series(t, s); got != tt.want+"\n" || err == nil || !strings.Contains(err.Error(), tt.wantErr) {
+			t.Errorf("%q gave %v and\n%s", tt.text, err, got)
+		}
+	}
+}
+
+// Wherever a terminal wraps the one long line, each value is right or its loss is an error.
+func TestWrappedStatistic(t *testing.T) {
+	const line = "link e/1 rx_write_requests 1000 rx_read_requests 2000 out_of_buffer 135 out_of_sequence 246 np_cnp_sent 357 rp_cnp_handled 468\n"
+	want := golden.Series(t, mustParse(t, line, parsers.Input{}))
+	for width := 60; width < len(line); width++ {
+		s, err := parse(line[:width]+"\n"+line[width:], parsers.Input{})
+		got := golden.Series(t, s)
+		if got != want && err == nil {
+			t.Errorf("width %d gave\n%s", width, got)
+		}
+		for series := range strings.Lines(got) {
+			if !strings.Contains(want, series) {
+				t.Errorf("width %d gave %s", width, series)
+			}
 		}
 	}
 }

@@ -1,10 +1,12 @@
 package linux
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/nic"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
@@ -79,6 +81,25 @@ func (p RDMAPort) Add(s *metrics.Snapshot) (series int) {
 		}
 	}
 	return series
+}
+
+// repeats is an error if a counter that feeds a series has several values.
+func (p RDMAPort) repeats() error {
+	_, ambiguous := nic.Distinct(toStats(p.Counters))
+	if len(ambiguous) == 0 {
+		return nil
+	}
+	names := make([]string, len(p.Counters))
+	for i, c := range p.Counters {
+		names[i] = c.Name
+	}
+	needed := NeededCounters(names)
+	for _, c := range ambiguous {
+		if slices.Contains(needed, c.Name) {
+			return fmt.Errorf("%s of %s appears twice with different values, and the first is kept; give each reading or device by itself", c.Name, p.Device)
+		}
+	}
+	return nil
 }
 
 // QueuePairs counts the queue pairs of an RDMA device.

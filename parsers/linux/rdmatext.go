@@ -1,10 +1,12 @@
 package linux
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/roce-exporter/roce_exporter/internal/scan"
@@ -21,9 +23,11 @@ var (
 // its layouts or as JSON. Counters that are bound to queue pairs are passed over.
 func ReadStatistic(text string) []RDMAPort {
 	ports := readStatisticJSON(text)
+	var open string // a name, or its start, after which the last line was wrapped
 	for line := range strings.Lines(text) {
 		words := strings.Fields(line)
 		if len(words) >= 2 && words[0] == "link" {
+			open = ""
 			ports = append(ports, RDMAPort{})
 			if m := linkName.FindStringSubmatch(words[1]); m != nil && (len(words) == 2 || words[2] != "cntn") {
 				ports[len(ports)-1] = RDMAPort{Device: m[1], Port: m[2]}
@@ -34,9 +38,20 @@ func ReadStatistic(text string) []RDMAPort {
 			continue
 		}
 		port := &ports[len(ports)-1]
+		switch {
+		case open == "" || len(words) == 0:
+		case scan.Number(words[0]) != scan.Unreadable:
+			words = slices.Insert(words, 0, open)
+		default:
+			words[0] = open + words[0]
+		}
+		open = ""
 		for i := 0; i+1 < len(words); i++ {
 			if n := scan.Number(words[i+1]); n != scan.Unreadable && counterName.MatchString(words[i]) {
 				port.Counters = append(port.Counters, Counter{words[i], n})
+				if i+3 == len(words) {
+					open = words[i+2]
+				}
 			}
 		}
 	}
@@ -87,19 +102,22 @@ func detectStatistic(in parsers.Input) bool {
 }
 
 func parseStatistic(in parsers.Input, s *metrics.Snapshot) error {
-	return addPorts(in, s, ReadStatistic(in.Text))
+	text, wrapped := scan.WithoutWrappedNumbers(in.Text)
+	return errors.Join(wrapped, addPorts(in, s, ReadStatistic(text)))
 }
 
 func addPorts(in parsers.Input, s *metrics.Snapshot, ports []RDMAPort) error {
 	files, series := pasteOf(in).files, 0
+	var twice error
 	for _, p := range ports {
 		p.Interface = files.Netdev(p.Device, p.Port)
 		series += p.Add(s)
+		twice = cmp.Or(twice, p.repeats())
 	}
 	if series == 0 {
 		return errors.New("no known RDMA counter found")
 	}
-	return nil
+	return twice
 }
 
 var resourceLine = regexp.MustCompile(`(?m)^\s*(?:\d+: +)?` + namePattern + `: +pd +\d+ +cq +\d+ +qp +(\d+) `)

@@ -3,7 +3,6 @@ package linux
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"net"
 	"regexp"
 	"slices"
@@ -28,25 +27,29 @@ func ReadFiles(text string) Files {
 
 func (f Files) read(text string) {
 	for line := range strings.Lines(text) {
-		line = strings.TrimSpace(line)
-		if !strings.HasPrefix(line, "/") && !strings.HasPrefix(line, ".") && !strings.HasPrefix(line, "sys/") {
-			continue // grep's complaints name paths too
-		}
-		// Under /sys/devices, a PCI address with colons comes before the class.
-		class, at := "infiniband/", strings.Index(line, "/infiniband/")
-		if i := strings.Index(line, "/class/net/"); i >= 0 && (at < 0 || i < at) {
-			class, at = "net/", i+len("/class")
-		}
-		if at < 0 {
-			continue
-		}
-		name, value, ok := strings.Cut(line[at+1+len(class):], ":")
-		name = "class/" + class + strings.ReplaceAll(name, "//", "/")
+		path, value, ok := fileLine(line)
 		// Of a file with several lines, uevent, only the driver is of use.
-		if _, seen := f[name]; ok && (!seen || strings.HasPrefix(value, "DRIVER=")) {
-			f[name] = strings.TrimSpace(value)
+		if _, seen := f[path]; ok && (!seen || strings.HasPrefix(value, "DRIVER=")) {
+			f[path] = value
 		}
 	}
+}
+
+func fileLine(line string) (path, value string, ok bool) {
+	line = strings.TrimSpace(line)
+	if !strings.HasPrefix(line, "/") && !strings.HasPrefix(line, ".") && !strings.HasPrefix(line, "sys/") {
+		return "", "", false // grep's complaints name paths too
+	}
+	// Under /sys/devices, a PCI address with colons comes before the class.
+	class, at := "infiniband/", strings.Index(line, "/infiniband/")
+	if i := strings.Index(line, "/class/net/"); i >= 0 && (at < 0 || i < at) {
+		class, at = "net/", i+len("/class")
+	}
+	if at < 0 {
+		return "", "", false
+	}
+	path, value, ok = strings.Cut(line[at+1+len(class):], ":")
+	return "class/" + class + strings.ReplaceAll(path, "//", "/"), strings.TrimSpace(value), ok
 }
 
 // Driver returns the kernel driver behind the folder of an interface or RDMA device, or "".
@@ -131,10 +134,15 @@ func detectSysfs(in parsers.Input) bool {
 }
 
 func parseSysfs(in parsers.Input, s *metrics.Snapshot) error {
-	own, all := ReadFiles(in.Text), pasteOf(in).files
+	text, wrapped := scan.WithoutWrappedNumbers(in.Text)
+	own, all := ReadFiles(text), pasteOf(in).files
 	ports := map[[2]string]*RDMAPort{}
 	series := 0
-	for _, path := range slices.Sorted(maps.Keys(own)) {
+	for line := range strings.Lines(text) {
+		path, value, ok := fileLine(line)
+		if !ok {
+			continue
+		}
 		parts := strings.Split(path, "/")[1:]
 		switch {
 		case parts[0] != "infiniband":
@@ -146,12 +154,14 @@ func parseSysfs(in parsers.Input, s *metrics.Snapshot) error {
 			p := cmp.Or(ports[key], &RDMAPort{Device: key[0], Port: key[1], Interface: all.Netdev(key[0], key[1])})
 			ports[key] = p
 			if len(parts) == 6 && (parts[4] == "counters" || parts[4] == "hw_counters") {
-				p.Counters = append(p.Counters, Counter{parts[5], scan.Number(own[path])})
+				p.Counters = append(p.Counters, Counter{parts[5], scan.Number(value)})
 			}
 		}
 	}
+	var twice error
 	for _, p := range ports {
 		series += p.Add(s)
+		twice = cmp.Or(twice, p.repeats())
 		if own.AddState(s, *p) {
 			series++
 		}
@@ -164,5 +174,5 @@ func parseSysfs(in parsers.Input, s *metrics.Snapshot) error {
 	if series == 0 && !surveyCommand.MatchString(in.Command) {
 		return errors.New("no state or known counter of an RDMA port found")
 	}
-	return nil
+	return errors.Join(wrapped, twice)
 }
