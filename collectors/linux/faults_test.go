@@ -184,6 +184,33 @@ func TestSettingsSurviveAFailedRefresh(t *testing.T) {
 	})
 }
 
+// A driver that trusts DSCP must not be shown as trusting PCP for a table that was not understood.
+func TestUnknownSettingsAreNoSuccess(t *testing.T) {
+	for _, command := range []string{pauseCommand("eth0"), dcbCommand("pfc", "eth0"), dcbCommand("ets", "eth0"), dcbCommand("app", "eth0")} {
+		m := pair()
+		c := New(garbling{m, command}, collectors.Options{})
+		s := collect(t, c).up(parts.DCB).has(pause("eth0"))
+		if strings.Contains(command, "app") {
+			s.lacks(`roce_dcb_info{interface="eth0"`)
+		}
+	}
+}
+
+type garbling struct {
+	device.Runner
+	command string
+}
+
+func (g garbling) Run(ctx context.Context, commands ...string) ([]device.Reply, error) {
+	replies, err := g.Runner.Run(ctx, commands...)
+	for i := range replies {
+		if commands[i] == g.command {
+			replies[i] = device.Reply{Stdout: "another layout\n"}
+		}
+	}
+	return replies, err
+}
+
 func TestContainerGetsAHint(t *testing.T) {
 	m := pair()
 	m.remove("counters/")

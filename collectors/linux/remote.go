@@ -131,22 +131,27 @@ func plan(q query, a *answer) []step {
 }
 
 func planSettings(iface string, o *outcome[parser.Settings]) []step {
-	take := func(program string, r device.Reply) bool {
-		err := failure(program, r)
-		if err == nil {
-			o.value.Read(r.Stdout)
-		} else if !unsupported(r) {
-			o.err = cmp.Or(o.err, err)
-		}
-		return err == nil
-	}
-	steps := []step{{pauseCommand(iface), func(r device.Reply) { take("ethtool", r) }}}
-	for _, object := range dcbObjects {
-		steps = append(steps, step{dcbCommand(object, iface), func(r device.Reply) {
-			if take("dcb", r) && object == "app" {
-				o.value.NoteApps(false) // an empty table prints nothing
+	setting := func(command, object string) step {
+		program, _, _ := strings.Cut(command, " ")
+		return step{command, func(r device.Reply) {
+			// An empty table, and DCBX with no flag set, print nothing.
+			empty := (object == "app" || object == "dcbx") && strings.TrimSpace(r.Stdout) == ""
+			err := failure(program, r)
+			if err == nil && !empty && !o.value.Read(r.Stdout) {
+				err = fmt.Errorf("`%s` printed no known setting: %.80q", command, r.Stdout)
 			}
-		}})
+			switch {
+			case unsupported(r):
+			case err != nil:
+				o.err = cmp.Or(o.err, err)
+			case object == "app":
+				o.value.NoteApps(false)
+			}
+		}}
+	}
+	steps := []step{setting(pauseCommand(iface), "")}
+	for _, object := range dcbObjects {
+		steps = append(steps, setting(dcbCommand(object, iface), object))
 	}
 	return steps
 }
