@@ -211,6 +211,35 @@ func (g garbling) Run(ctx context.Context, commands ...string) ([]device.Reply, 
 	return replies, err
 }
 
+func TestPortWithoutAnInterfaceFailsTheCounters(t *testing.T) {
+	bothWays(t, func(t *testing.T, open opener) {
+		m := pair()
+		m.remove("mlx5_0/ports/1/gid_attrs")
+		collect(t, open(m, collectors.Options{})).up(parts.Counters).
+			has(pause("eth1"), `roce_cnp_sent_packets_total{port="1",rdma_device="mlx5_0"} 41`)
+
+		// EFA has no interface, and no pause to miss.
+		m.set(portDir("mlx5_0", "1"), "link_layer=Unknown")
+		collect(t, open(m, collectors.Options{})).up()
+	})
+}
+
+// filesOnly is a kernel without RDMA netlink.
+type filesOnly struct{ *machine }
+
+func (filesOnly) rdma(query, *answer) {}
+
+func TestUncountedQueuePairsAreNoSuccess(t *testing.T) {
+	m := pair()
+	c := m.local(collectors.Options{}, Local{})
+	c.host.(*local).kernel = filesOnly{m}
+	for _, r := range collect(t, c).up().has(cnp("eth0", "mlx5_0")).results {
+		if r.Name == parts.QueuePairs {
+			t.Errorf("got %v", r)
+		}
+	}
+}
+
 func TestContainerGetsAHint(t *testing.T) {
 	m := pair()
 	m.remove("counters/")

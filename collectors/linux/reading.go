@@ -26,7 +26,9 @@ type reading struct {
 	*Collector
 	snapshot *metrics.Snapshot
 	// series is above zero once a port or interface has given a counter.
-	series  int
+	series int
+	// counted says that some device told its queue pairs.
+	counted bool
 	errs    map[string][]error // by part
 	remarks map[remark]bool
 }
@@ -52,6 +54,7 @@ func (r *reading) run(ctx context.Context) error {
 	}
 	for i, d := range found.devices {
 		r.takeDevice(d, queries[1+i], answers[1+i])
+		r.missNICs(d)
 	}
 	for i, n := range found.nics {
 		at := 1 + len(found.devices) + i
@@ -88,6 +91,10 @@ func (r *reading) fail(err error, affected ...string) {
 func (r *reading) results(took time.Duration) ([]collectors.Result, error) {
 	var results []collectors.Result
 	for _, part := range Parts() {
+		// Without RDMA netlink, queue pairs are neither counted nor a failure.
+		if part == parts.QueuePairs && !r.counted && r.errs[part] == nil && len(r.layout.Value.devices) > 0 {
+			continue
+		}
 		// All parts are read in one round, so they share its duration.
 		if r.enabled(part) {
 			results = append(results, collectors.Result{Name: part, Duration: took, Err: summarize(r.errs[part])})
@@ -146,12 +153,23 @@ func (r *reading) takeDevice(d *rdmaDevice, q query, a answer) {
 			pairs.Total -= d.management - 1
 		}
 		pairs.Add(r.snapshot, d.name)
+		r.counted = true
 	}
 	if len(q.ports) > 0 {
 		d.files.AddDevice(r.snapshot, d.name)
 	}
 	for i, pq := range q.ports {
 		r.takePort(d, d.ports[i], slices.Concat(q.files, pq.fallback), a)
+	}
+}
+
+// missNICs keeps a port whose pauses nobody read from passing for one that has none.
+func (r *reading) missNICs(d *rdmaDevice) {
+	for _, p := range d.ports {
+		if p.needsNIC && p.iface == "" {
+			r.fail(fault.New(fault.Unsupported, "%s port %s names no interface, so its pauses and discards cannot be seen", d.name, p.number).
+				WithCure("%s; exclude a device whose interface belongs to a container", containerCure), parts.Counters)
+		}
 	}
 }
 

@@ -47,7 +47,8 @@ type rdmaDevice struct {
 
 type rdmaPort struct {
 	number   string
-	ethernet bool
+	ethernet bool     // or may be
+	needsNIC bool     // it says that it is Ethernet, so it has an interface somewhere
 	iface    string   // may be empty
 	counters []string // the files that feed a series
 }
@@ -153,7 +154,8 @@ func askLinkLayers(d *rdmaDevice) (q query) {
 func (v *survey) takeLinkLayers(d *rdmaDevice, a answer) {
 	d.ports = slices.DeleteFunc(d.ports, func(p *rdmaPort) bool {
 		// A port that does not tell is read: it may be the one that matters.
-		p.ethernet = a.files[linkLayerFile(d.name, p.number)] != "InfiniBand"
+		layer := a.files[linkLayerFile(d.name, p.number)]
+		p.ethernet, p.needsNIC = layer != "InfiniBand", layer == "Ethernet" && !d.virtual
 		if !p.ethernet {
 			d.management += 2
 		}
