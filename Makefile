@@ -15,9 +15,10 @@ race:
 	go test -race -tags integration -run '^TestSoak$$' ./internal/soak
 
 # Needs root and the packages in .ci/packages. One package at a time, since several
-# keep two cores busy by themselves.
+# keep two cores busy by themselves. The soak test belongs to `race`.
 integration:
-	go test -tags integration -p 1 -timeout 15m ./...
+	go test -tags integration -p 1 -timeout 15m -skip '^TestSoak$$' \
+		$$(grep -rl --include '*_test.go' '^//go:build.*integration' . | xargs dirname | sort -u)
 
 lint: $(GOLANGCI)
 	@files=$$(gofmt -l .); [ -z "$$files" ] || { echo "not formatted: $$files"; exit 1; }
