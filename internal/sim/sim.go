@@ -48,6 +48,10 @@ type Uniform struct {
 	Ports    int  // of each switch
 	AllPorts bool // the switches know the command for all ports at once
 	Hosts    int  // ESXi with four RDMA NICs, named esx1, esx2, …
+
+	// Of the switches, the last run Cumulus Linux and then SONiC instead. Of the
+	// hosts, the last run Linux, and are named gpu1, gpu2, …
+	Cumulus, SONiC, Linux int
 }
 
 // A Scenario is a choice for Options.Scenario.
@@ -125,11 +129,10 @@ func build(o Options) (*scenario.Network, error) {
 		if min(u.Switches, u.Ports, u.Hosts) < 0 || u.Switches+u.Hosts == 0 || u.Switches > 0 && u.Ports == 0 {
 			return nil, fmt.Errorf("a uniform fabric needs hosts, or switches with ports: got %+v", u)
 		}
-		n := scenario.Uniform(u.Switches, u.Ports, u.Hosts)
-		for _, d := range n.Devices {
-			d.AllPorts = u.AllPorts
+		if min(u.Cumulus, u.SONiC, u.Linux) < 0 || u.Cumulus+u.SONiC > u.Switches || u.Linux > u.Hosts {
+			return nil, fmt.Errorf("a uniform fabric has too few devices for its platforms: got %+v", u)
 		}
-		return n, nil
+		return u.build(), nil
 	}
 	var names []string
 	for _, s := range scenario.All() {
@@ -139,6 +142,24 @@ func build(o Options) (*scenario.Network, error) {
 		names = append(names, s.Name)
 	}
 	return nil, fmt.Errorf("unknown scenario %q (known: %s)", o.Scenario, strings.Join(names, ", "))
+}
+
+func (u Uniform) build() *scenario.Network {
+	n := scenario.Uniform(u.Switches, u.Ports, u.Hosts)
+	firstLinux := len(n.Devices) - u.Linux
+	for i, d := range n.Devices {
+		d.AllPorts = u.AllPorts
+		switch {
+		case i >= firstLinux:
+			d.Platform, d.Name = "linux", fmt.Sprint("gpu", i-firstLinux+1)
+		case d.Host:
+		case i >= u.Switches-u.SONiC:
+			d.Platform = "sonic"
+		case i >= u.Switches-u.SONiC-u.Cumulus:
+			d.Platform = "cumulus"
+		}
+	}
+	return n
 }
 
 // Close stops every server and waits for its goroutines.

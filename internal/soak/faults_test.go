@@ -23,7 +23,8 @@ type fault struct {
 }
 
 func allFaults() []*fault {
-	overSSH, switches, all := []string{"onyx", "esxi"}, []string{"onyx", "snmp"}, []string{"onyx", "esxi", "snmp"}
+	overSSH := []string{"onyx", "cumulus", "sonic", "esxi", "linux"}
+	switches, all := []string{"onyx", "cumulus", "sonic", "snmp"}, append([]string{"snmp"}, overSSH...)
 	ssh := func(kind sshd.Fault, f fault) *fault {
 		f.name, f.platforms = string(kind), overSSH
 		f.before = func(t *target) { t.must(t.SSH.SetFault(kind)) }

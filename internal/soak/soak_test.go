@@ -37,13 +37,15 @@ const (
 
 // A plan is the size of a soak.
 type plan struct {
-	onyx, snmp, esxi int
+	onyx, snmp, cumulus, sonic, esxi, linux int
 	// cycles is how often each target has a fault. None begins after the budget.
 	cycles int
 	budget time.Duration
 }
 
-func TestQuickSoak(t *testing.T) { run(t, plan{onyx: 18, snmp: 6, esxi: 8, cycles: 1, budget: ample}) }
+func TestQuickSoak(t *testing.T) {
+	run(t, plan{onyx: 12, snmp: 5, cumulus: 4, sonic: 4, esxi: 5, linux: 4, cycles: 1, budget: ample})
+}
 
 // A soak scrapes all targets in rounds. The devices' clock stands still during a
 // round, so each value is known exactly, and one from an earlier round is wrong.
@@ -75,8 +77,11 @@ func run(t *testing.T, p plan) {
 
 	s.round(s.targets)
 	var learned reference
+	taught := make(map[string]bool)
 	for _, target := range s.targets {
-		if learned.counters[target.platform] == 0 {
+		// A Cumulus switch that has the all-ports form is of another release.
+		if kind := fmt.Sprint(target.platform, target.platform == "cumulus" && target.AllPorts); !taught[kind] {
+			taught[kind] = true
 			learned.learn(target.platform, target.ports[0].Name, target.scrape())
 		}
 	}
@@ -103,8 +108,11 @@ func run(t *testing.T, p plan) {
 func (s *soak) startDevices(p plan) []config.Target {
 	epoch := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	fabric, configs := startFabric(s.t, sim.Options{
-		Uniform: sim.Uniform{Switches: p.onyx + p.snmp, Ports: 4, Hosts: p.esxi},
-		Now:     func() time.Time { return epoch.Add(time.Duration(s.elapsed.Load())) },
+		Uniform: sim.Uniform{
+			Switches: p.onyx + p.snmp + p.cumulus + p.sonic, Ports: 4, Hosts: p.esxi + p.linux,
+			Cumulus: p.cumulus, SONiC: p.sonic, Linux: p.linux,
+		},
+		Now: func() time.Time { return epoch.Add(time.Duration(s.elapsed.Load())) },
 	})
 	for i, d := range fabric.Devices() {
 		t := &target{
@@ -112,7 +120,7 @@ func (s *soak) startDevices(p plan) []config.Target {
 			chance: rand.New(rand.NewPCG(*seed, uint64(i+1))), began: make(chan struct{}, 1),
 		}
 		d.AllPorts, d.EnablePassword = i%4 == 1, i%5 == 2
-		if i >= p.onyx && !d.Host {
+		if i >= p.onyx && i < p.onyx+p.snmp {
 			t.platform, configs[i] = "snmp", s.overSNMP(t, configs[i])
 		}
 		t.cure()

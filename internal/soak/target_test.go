@@ -34,7 +34,7 @@ type target struct {
 	cancel  context.CancelFunc // of the scrape under way
 	held    bool               // its last scrape met a wait after a failed login
 	series  int                // in its last scrape
-	listed  int                // ports at that time
+	listed  []*model.Port      // its ports at that time
 
 	began   chan struct{}
 	mu      sync.Mutex
@@ -138,7 +138,7 @@ func (t *target) checkValues(p page, tr truth) {
 		return
 	}
 	for s, value := range p.values {
-		if s.isAboutTheScrape() {
+		if s.isAboutTheScrape() || t.isSettingOfALostNIC(s, tr) {
 			continue
 		}
 		if err := t.soak.reference.judge(t.Device.Device, t.platform, tr, s, value); err != nil {
@@ -148,6 +148,14 @@ func (t *target) checkValues(p page, tr truth) {
 	}
 }
 
+// isSettingOfALostNIC is true of what Linux still serves in the scrape that
+// notices the loss: slow facts, and never a counter.
+func (t *target) isSettingOfALostNIC(s series, tr truth) bool {
+	name := s.label("interface")
+	return t.platform == "linux" && tr[name] == nil && !strings.HasSuffix(s.family(), "_total") &&
+		slices.ContainsFunc(t.listed, func(p *model.Port) bool { return p.Name == name })
+}
+
 func (t *target) checkOutcome(p page, f *fault, timeout time.Duration) error {
 	_, cause := t.state()
 	t.held = cause != nil && strings.Contains(cause.Error(), "next try")
@@ -155,8 +163,9 @@ func (t *target) checkOutcome(p page, f *fault, timeout time.Duration) error {
 	t.series = len(p.values)
 	_, refused := p.values[`roce_collector_success{collector="samples"}`]
 	// ESXi is asked for counters in the same batch that tells which NICs are left.
-	lostNIC := t.Host && len(t.Ports()) < t.listed
-	t.listed = len(t.Ports())
+	lostNIC := t.Host && len(t.Ports()) < len(t.listed)
+	listed := t.listed
+	t.listed = t.Ports()
 	switch {
 	case p.took > timeout+slack:
 		return fmt.Errorf("the scrape took %v of its %v", p.took, timeout)
@@ -177,6 +186,9 @@ func (t *target) checkOutcome(p page, f *fault, timeout time.Duration) error {
 	}
 	counters := p.counters()
 	for _, port := range t.Ports() {
+		if t.platform == "linux" && !slices.Contains(listed, port) {
+			continue // over SSH, one scrape notices a new NIC and the next reads it
+		}
 		if got, want := counters[port.Name], t.soak.reference.counters[t.platform]; got < max(want, 1) {
 			return fmt.Errorf("%s has %d of %d counters: %w", port.Name, got, want, cause)
 		}

@@ -20,10 +20,24 @@ type fact struct {
 // device changed during the scrape.
 type truth map[string][]*fact
 
+// wholeDevice is the key of the facts that add up the ports.
+const wholeDevice = "all ports"
+
 func (tr truth) add(d *model.Device, platform string) {
+	sum := new(fact)
 	for _, p := range d.Ports() {
-		tr[p.Name] = append(tr[p.Name], &fact{p, p.Read(d.Now()), platform})
+		f := &fact{p, p.Read(d.Now()), platform}
+		tr[p.Name] = append(tr[p.Name], f)
+		sum.Peak[model.IngressRoCE] += f.Peak[model.IngressRoCE]
 	}
+	tr[wholeDevice] = append(tr[wholeDevice], sum)
+}
+
+func (tr truth) judgePool(s series, got float64) error {
+	if !slices.ContainsFunc(tr[wholeDevice], func(f *fact) bool { return float64(f.Peak[model.IngressRoCE]) == got }) {
+		return fmt.Errorf("%s is %.0f, which is not the sum of the ports", s, got)
+	}
+	return nil
 }
 
 // value returns what a series of the port must be, if the model has it.
@@ -84,35 +98,87 @@ func (f *fact) count(family string, s series) (uint64, bool) {
 	case "global_pause_sent_frames_total":
 		return c[model.TxGlobalPauseFrames], true
 	case "port_pause_received_frames_total":
-		return c[model.RxPFCFrames] + c[model.RxGlobalPauseFrames], true
+		return f.macPause(model.RxPFCFrames, model.RxGlobalPauseFrames), true
 	case "port_pause_sent_frames_total":
-		return c[model.TxPFCFrames] + c[model.TxGlobalPauseFrames], true
+		return f.macPause(model.TxPFCFrames, model.TxGlobalPauseFrames), true
 	case "pause_storm_events_total":
 		return by("level", "warning", c[model.StormWarnings], "error", c[model.StormErrors])
 	case "link_errors_total":
+		if s.label("kind") == "fec_uncorrected" {
+			return c[model.FECUncorrected], true
+		}
 		return by("kind", "fcs", c[model.FCSErrors], "symbol", c[model.SymbolErrors])
 	case "link_down_events_total":
 		return c[model.LinkDowns], true
 	case "ecn_marked_packets_total":
-		return c[model.ECNMarked], true
-	case "rdma_received_packets_total":
-		return c[model.RxRDMAPackets], true
-	case "rdma_sent_packets_total":
-		return c[model.TxRDMAPackets], true
-	case "rdma_received_bytes_total":
-		return c[model.RxRDMABytes], true
-	case "rdma_sent_bytes_total":
-		return c[model.TxRDMABytes], true
-	case "rdma_queue_pairs":
-		if s.label("state") == "rts" {
-			return uint64(f.ConnectedPairs), true
+		if queue := s.label("queue"); queue != "" && queue != "tc3" {
+			return 0, true
 		}
-		return 0, true
+		return c[model.ECNMarked], true
 	case "interface_mtu_bytes":
 		return uint64(f.MTU), true
 	case "pfc_enabled":
 		priority, err := strconv.Atoi(s.label("priority"))
 		return uint64(f.PFC >> priority & 1), err == nil
+	}
+	return f.hostCount(family, s)
+}
+
+// macPause leaves PFC out on Cumulus, as the simulator does.
+func (f *fact) macPause(pfc, global model.Counter) uint64 {
+	if f.platform == "cumulus" {
+		return f.Count[global]
+	}
+	return f.Count[pfc] + f.Count[global]
+}
+
+// transportEvents names the model's counter of each event. The others stay at zero.
+var transportEvents = map[string]model.Counter{
+	"out_of_sequence": model.OutOfSequence, "sequence_nak": model.SequenceNAKs, "duplicate_request": model.DuplicateRequests,
+	"ack_timeout": model.AckTimeouts, "rnr_nak": model.RNRNAKs, "no_receive_buffer": model.NoReceiveBuffer, "retransmit": model.Retransmits,
+}
+
+func (f *fact) hostCount(family string, s series) (uint64, bool) {
+	c := &f.Count
+	unit := uint64(1)
+	if f.platform == "linux" {
+		unit = 4 // sysfs counts words
+	}
+	switch family {
+	case "rdma_received_packets_total":
+		return c[model.RxRDMAPackets], true
+	case "rdma_sent_packets_total":
+		return c[model.TxRDMAPackets], true
+	case "rdma_received_bytes_total":
+		return c[model.RxRDMABytes] / unit * unit, true
+	case "rdma_sent_bytes_total":
+		return c[model.TxRDMABytes] / unit * unit, true
+	case "ecn_received_packets_total":
+		return c[model.ECNReceived], true
+	case "cnp_sent_packets_total":
+		return c[model.TxCNPs], true
+	case "cnp_received_packets_total":
+		return c[model.CNPsHandled], true
+	case "cnp_ignored_packets_total":
+		return c[model.CNPsIgnored], true
+	case "rdma_transport_events_total":
+		if counter, ok := transportEvents[s.label("event")]; ok {
+			return uint64(uint32(c[counter])), true
+		}
+		return 0, true
+	case "pcie_stalled_seconds_total":
+		if s.label("operation") == "write" {
+			return uint64(uint32(c[model.PCIeStalledSeconds])), true
+		}
+		return 0, true
+	case "rdma_queue_pairs":
+		switch s.label("state") {
+		case "rts":
+			return uint64(f.ConnectedPairs), true
+		case "all": // the kernel has one of its own
+			return uint64(f.ConnectedPairs) + 1, true
+		}
+		return 0, true
 	}
 	return 0, false
 }
@@ -139,6 +205,8 @@ func (f *fact) traffic(s series) model.Priority {
 func (f *fact) buffer(s series, bytes *[model.NumBuffers]uint64) (float64, bool) {
 	place := s.label("direction") + " " + s.label("class")
 	switch {
+	case f.platform == "cumulus" && s.label("scope") == "pool" && place == "egress lossy":
+		return float64(bytes[model.EgressLossy] + bytes[model.EgressCNP]), true
 	case s.label("scope") == "headroom" && s.label("queue") == "pg0":
 		return 0, true
 	case s.label("scope") == "headroom":
@@ -224,10 +292,13 @@ func (r *reference) judge(d *model.Device, platform string, tr truth, s series, 
 	if !known {
 		return fmt.Errorf("%s %v has labels that no device had before the faults", s, got)
 	}
+	if platform == "sonic" && s.label("pool") != "" {
+		return tr.judgePool(s, got)
+	}
 	facts := tr[s.label("interface")]
-	if index, ok := strings.CutPrefix(s.label("rdma_device"), "vmrdma"); ok && facts == nil {
+	if index := strings.TrimPrefix(strings.TrimPrefix(s.label("rdma_device"), "vmrdma"), "mlx5_"); index != "" && facts == nil {
 		for _, port := range tr {
-			if strconv.Itoa(port[0].Slot-1) == index {
+			if port[0].Port != nil && strconv.Itoa(port[0].Slot-1) == index {
 				facts = port
 			}
 		}
