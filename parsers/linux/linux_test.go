@@ -30,9 +30,9 @@ func parse(text string, in parsers.Input) (*metrics.Snapshot, error) {
 	return formattest.Platform{Name: "linux", Formats: Formats()}.Parse(in)
 }
 
-func mustParse(t *testing.T, text string, in parsers.Input) *metrics.Snapshot {
+func mustParse(t *testing.T, text string) *metrics.Snapshot {
 	t.Helper()
-	s, err := parse(text, in)
+	s, err := parse(text, parsers.Input{})
 	if err != nil {
 		t.Error(err)
 	}
@@ -43,7 +43,7 @@ func TestGolden(t *testing.T) {
 	for _, path := range golden.Glob(t, "testdata/linux/*.txt") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			text := golden.Read(t, path)
-			want := golden.Series(t, mustParse(t, text, parsers.Input{}))
+			want := golden.Series(t, mustParse(t, text))
 			golden.File(t, strings.TrimSuffix(path, ".txt")+".prom", want)
 
 			var collapsed, indented strings.Builder
@@ -52,7 +52,7 @@ func TestGolden(t *testing.T) {
 				indented.WriteString(line + "\n    ")
 			}
 			for _, mangled := range []string{collapsed.String(), indented.String(), strings.TrimSpace(text)} {
-				if diff := cmp.Diff(want, golden.Series(t, mustParse(t, mangled, parsers.Input{}))); diff != "" {
+				if diff := cmp.Diff(want, golden.Series(t, mustParse(t, mangled))); diff != "" {
 					t.Errorf("white space matters:\n%s", diff)
 				}
 			}
@@ -140,7 +140,7 @@ device_info{device_type="host",hostname="node1",platform="linux",version="6.8.0"
 	} {
 		t.Run(name, func(t *testing.T) {
 			want := strings.ReplaceAll(tt.want, "\n", "\nroce_")[1:] + "\n"
-			if diff := cmp.Diff(want, golden.Series(t, mustParse(t, tt.text, parsers.Input{}))); diff != "" {
+			if diff := cmp.Diff(want, golden.Series(t, mustParse(t, tt.text))); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -195,7 +195,7 @@ func TestDoubtfulPastes(t *testing.T) {
 // Wherever a terminal wraps the one long line, each value is right or its loss is an error.
 func TestWrappedStatistic(t *testing.T) {
 	const line = "link e/1 rx_write_requests 1000 rx_read_requests 2000 out_of_buffer 135 out_of_sequence 246 np_cnp_sent 357 rp_cnp_handled 468\n"
-	want := golden.Series(t, mustParse(t, line, parsers.Input{}))
+	want := golden.Series(t, mustParse(t, line))
 	for width := 60; width < len(line); width++ {
 		s, err := parse(line[:width]+"\n"+line[width:], parsers.Input{})
 		got := golden.Series(t, s)
