@@ -11,7 +11,7 @@ version: 1
 #    known_hosts_file: known_hosts
 #  hosts:
 #    username: monitor
-#    private_key_file: id_ed25519
+#    private_key_file: id_ecdsa
 #    known_hosts_file: known_hosts
 #
 #targets:

@@ -59,7 +59,7 @@ func testTarball(t *testing.T, dist string) {
 	want(t, sh(t, dir, "./roce_exporter check --offline --config.file config.yml"), "targets: 0")
 	// The secret files are the user's to add.
 	want(t, sh(t, dir, `sed -i -E 's/^#([a-z]+:|  )/\1/' config.yml && echo secret >switch.password && touch known_hosts &&
-		ssh-keygen -q -t ed25519 -N '' -f id_ed25519 && ./roce_exporter check --offline --config.file config.yml`), "targets: 2, links: 1")
+		ssh-keygen -q -t ecdsa -N '' -f id_ecdsa && ./roce_exporter check --offline --config.file config.yml`), "targets: 2, links: 1")
 	sh(t, dir, "./roce_exporter dashboards --output embedded && diff -r embedded dashboards")
 	wantDemo(t, filepath.Join(dir, "roce_exporter"))
 }
@@ -71,6 +71,8 @@ func testRPM(t *testing.T, dist string) {
 		"/etc/roce_exporter drwxr-x--- roce_exporter \n",
 		"/etc/roce_exporter/config.yml -rw-r----- roce_exporter cn\n", // config, noreplace
 		"/etc/default/roce_exporter -rw-r----- root cn\n",
+		"/usr/share/doc/roce-exporter/README.md -rw-r--r-- root", // the index of the pages
+		"/usr/share/doc/roce-exporter/CONTRIBUTING.md -rw-r--r-- root",
 		"/usr/share/roce_exporter/prometheus/roce.rules.yml -rw-r--r-- root \n")
 }
 

@@ -21,6 +21,8 @@ contents:
   - {src: dashboards, dst: /usr/share/roce_exporter, type: tree}
   - {src: docs, dst: /usr/share/doc/roce-exporter/docs, type: tree}
   - {dst: /usr/share/doc/roce-exporter, type: dir}
+  - {src: README.md, dst: /usr/share/doc/roce-exporter/README.md}
+  - {src: CONTRIBUTING.md, dst: /usr/share/doc/roce-exporter/CONTRIBUTING.md}
   - {src: LICENSE, dst: /usr/share/doc/roce-exporter/LICENSE}
   - {src: LICENSE.libraries, dst: /usr/share/doc/roce-exporter/LICENSE.libraries}
 
