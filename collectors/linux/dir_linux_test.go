@@ -1,23 +1,28 @@
 package linux
 
 import (
-	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+
+	parser "github.com/roce-exporter/roce_exporter/parsers/linux"
 )
 
-func TestDirNeverGivesPartOfAFile(t *testing.T) {
+func TestDirGivesWholeFilesOnly(t *testing.T) {
 	root := t.TempDir()
-	for name, text := range map[string]string{"small": "41\n", "large": strings.Repeat("1", 5000)} {
-		if err := os.WriteFile(filepath.Join(root, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+	err := os.CopyFS(root, fstest.MapFS{
+		"a/n": {Data: []byte("1\n")}, "a/b/n": {Data: []byte("2\n")}, "ab/n": {Data: []byte("3\n")},
+		"a/large": {Data: []byte(strings.Repeat("1", 5000))}, "a/empty": {},
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
-	for name, want := range map[string]string{"small": "41\n", "large": "", "missing": "", ".": ""} {
-		if got, err := fs.ReadFile(newDir(root), name); string(got) != want || (err == nil) != (want != "") {
-			t.Errorf("%s: got %.10q, %v", name, got, err)
-		}
+	got := parser.Files{}
+	newDir(root).read([]string{"gone/n", "a/large", "a/n", "a/missing", "a/b", "a/b/n", "a/empty", "ab/n"}, got)
+	if diff := cmp.Diff(parser.Files{"a/n": "1", "a/b/n": "2", "ab/n": "3", "a/empty": ""}, got); diff != "" {
+		t.Errorf("files (-want +got):\n%s", diff)
 	}
 }

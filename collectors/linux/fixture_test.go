@@ -190,8 +190,19 @@ func (m *machine) exec(command string) device.Reply {
 	return device.Reply{Stdout: out}
 }
 
+// A memory is a tree of made-up files.
+type memory struct{ fs.FS }
+
+func (m memory) read(paths []string, into parser.Files) {
+	for _, path := range paths {
+		if text, err := fs.ReadFile(m.FS, path); err == nil {
+			into[path] = strings.TrimSpace(string(text))
+		}
+	}
+}
+
 func (m *machine) local(o collectors.Options, l Local) *Collector {
-	return newCollector(&local{sysfs: m, kernel: m, busy: map[subject]bool{}}, o, l)
+	return newCollector(&local{sysfs: memory{m}, kernel: m, busy: map[subject]bool{}}, o, l)
 }
 
 type opener func(*machine, collectors.Options) *Collector

@@ -2,8 +2,6 @@
 
 package linux
 
-import "io/fs"
-
-func newDir(string) fs.FS { return nil }
+func newDir(string) tree { return nil }
 
 func newKernel(bool) kernel { return nil }

@@ -3,7 +3,6 @@ package linux
 import (
 	"context"
 	"io/fs"
-	"strings"
 	"sync"
 	"time"
 
@@ -23,13 +22,20 @@ type kernel interface {
 	rdma(q query, a *answer)
 }
 
+// A tree is sysfs.
+type tree interface {
+	fs.FS
+	// read stores the trimmed text of each file that it can read whole.
+	read(paths []string, into parser.Files)
+}
+
 // local is this machine.
 //
 // A read can block in a driver for ever and cannot be cancelled. So each
 // subject is read on a goroutine of its own, and not again until that returns.
 type local struct {
 	root   string // for messages
-	sysfs  fs.FS
+	sysfs  tree
 	kernel kernel
 
 	mu   sync.Mutex
@@ -99,13 +105,13 @@ func (l *local) answer(q query) answer {
 		paths, _ := fs.Glob(l.sysfs, pattern) // fails only on a bad pattern
 		a.paths = append(a.paths, paths...)
 	}
-	l.read(q.files, a.files)
+	l.sysfs.read(q.files, a.files)
 	if len(q.ports) > 0 || q.queuePairs {
 		l.kernel.rdma(q, &a)
 	}
 	for _, p := range q.ports {
 		if len(a.netlink[p.port]) == 0 {
-			l.read(p.fallback, a.files)
+			l.sysfs.read(p.fallback, a.files)
 		}
 	}
 	if q.statistics {
@@ -115,12 +121,4 @@ func (l *local) answer(q query) answer {
 		a.settings.value, a.settings.err = l.kernel.settings(q.subject.iface)
 	}
 	return a
-}
-
-func (l *local) read(paths []string, into parser.Files) {
-	for _, path := range paths {
-		if text, err := fs.ReadFile(l.sysfs, path); err == nil {
-			into[path] = strings.TrimSpace(string(text))
-		}
-	}
 }

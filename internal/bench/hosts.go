@@ -67,7 +67,7 @@ func (b *bench) sysfs(ctx context.Context) ([]row, error) {
 		return errors.Join(p.healthy(metrics.CNPSentPackets, mlx5Devices), p.has(metrics.RDMASentBytes, mlx5Devices))
 	}}
 	theirs := &contender{check: func(p page) error { return p.has("node_infiniband_port_data_transmitted_bytes_total", mlx5Devices) }}
-	if ours.server, err = b.startExporter(ctx, "sysfs", "--path.sysfs="+root); err != nil {
+	if ours.server, err = b.startExporter(ctx, "sysfs", "--path.sysfs="+root, "--collector.local.disable=counters"); err != nil {
 		return nil, err
 	}
 	defer ours.stop()

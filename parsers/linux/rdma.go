@@ -33,6 +33,10 @@ func sources(exists func(name string) bool) []source {
 	var chosen []source
 	for _, driver := range rdmaDrivers {
 		for _, row := range driver.rows {
+			// Most rows are of other drivers; those are passed over before they cost an allocation.
+			if first, _, _ := strings.Cut(row.name, " + "); !exists(first) {
+				continue
+			}
 			src := source{row, strings.Split(row.name, " + "), 1}
 			if driver.name == portCounters && strings.HasSuffix(row.name, "_data") {
 				src.scale = 4
