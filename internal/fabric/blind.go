@@ -15,11 +15,12 @@ const (
 	blindUnmonitored = "unmonitored_neighbor"
 	blindCounters    = "missing_counters"
 	blindUnit        = "wrong_unit"
+	blindSettings    = "missing_settings"
 )
 
 // BlindSpotKinds lists the kinds that a BlindSpot can have.
 func BlindSpotKinds() []string {
-	return []string{blindDown, blindNoRates, blindCollector, blindUnknown, blindUnmonitored, blindCounters, blindUnit}
+	return []string{blindDown, blindNoRates, blindCollector, blindUnknown, blindUnmonitored, blindCounters, blindUnit, blindSettings}
 }
 
 // portGaps are the things that a port which is up may leave unseen.
@@ -43,8 +44,8 @@ var portGaps = []struct {
 		return e.allDiscards[received].value+e.allDiscards[sent].value > 0 && !e.pfcKnown && !e.usesPFC()
 	}},
 	{blindCounters, "ECN marks are not reported for %s", func(e *end) bool { return e.node.device.isSwitch && e.countsPause() && !e.marks.known }},
-	{blindCounters, "the PFC setting of %s is not reported, so it is not compared with the other end", func(e *end) bool { return e.farSeen() && !e.pfcKnown }},
-	{blindCounters, "the trust setting of %s is not reported, so it is not compared with the other end", func(e *end) bool { return e.farSeen() && e.trust == "" }},
+	{blindSettings, "PFC settings are not reported, and so not compared, on %s", func(e *end) bool { return e.farSeen() && !e.pfcKnown }},
+	{blindSettings, "trust is not reported, and so not compared, on %s", func(e *end) bool { return e.farSeen() && e.trust == "" }},
 	{blindUnit, "%s reports over 100%% of the time paused, so the unit of that counter is wrong and it is left out", func(e *end) bool {
 		return slices.ContainsFunc(e.pauses, func(p pause) bool {
 			return max(p.rate[received].seconds.value, p.rate[sent].seconds.value) > implausibleRatio

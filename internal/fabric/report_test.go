@@ -59,8 +59,8 @@ func TestBlindSpots(t *testing.T) {
 			l.set("l1 h1/2", metrics.NoBufferDiscards, 40, metrics.Labels{Class: metrics.All, Direction: metrics.Ingress})
 		}, "missing_counters l1 [h1/2] packets are dropped on h1/2, and neither their class nor whether PFC is on is reported\n" +
 			"missing_counters l1 [h1/2] ECN marks are not reported for h1/2\n" +
-			"missing_counters l1 [h1/2] the PFC setting of h1/2 is not reported, so it is not compared with the other end\n" +
-			"missing_counters l1 [h1/2] the trust setting of h1/2 is not reported, so it is not compared with the other end"},
+			"missing_settings l1 [h1/2] PFC settings are not reported, and so not compared, on h1/2\n" +
+			"missing_settings l1 [h1/2] trust is not reported, and so not compared, on h1/2"},
 		{"wrong unit", star, func(l *lab) { l.set("l1 h1", metrics.PFCPauseSentSeconds, 300, metrics.Labels{Priority: "3"}) },
 			"wrong_unit l1 [h1] h1 reports over 100% of the time paused, so the unit of that counter is wrong and it is left out"},
 		{"RDMA counters", star, func(l *lab) {
