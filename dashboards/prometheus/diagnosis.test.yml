@@ -210,7 +210,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: "monitor:14791"}
             exp_annotations:
-              summary: "monitor:14791 has no readings to diagnose, so a storm would page once for each port"
+              summary: "monitor:14791 gives no diagnosis, so a storm would page once for each port"
               runbook: docs/runbook.md#rocediagnosisunavailable
 
   - name: the diagnosis is only starting
@@ -226,3 +226,21 @@ tests:
       - expr: 'last_over_time(ALERTS{alertname="RoCEDiagnosisUnavailable", alertstate="firing"}[1h])'
         eval_time: 16m
         exp_samples: []
+
+  - name: the diagnosis does not answer, unlike some other target
+    interval: 30s
+    input_series:
+      - series: 'roce_fabric_diagnosis_success{job="any", instance="monitor:14791"}'
+        values: 1x3 stale
+      - series: 'up{job="any", instance="monitor:14791"}'
+        values: 1x3 0x40
+      - series: 'up{job="any", instance="printer"}'
+        values: 0x44
+    alert_rule_test:
+      - alertname: RoCEDiagnosisUnavailable
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: any, instance: "monitor:14791"}
+            exp_annotations:
+              summary: "monitor:14791 gives no diagnosis, so a storm would page once for each port"
+              runbook: docs/runbook.md#rocediagnosisunavailable

@@ -247,6 +247,24 @@ tests:
         eval_time: 10m
         exp_samples: []
 
+  - name: only the standby uplink's queue pairs could be read
+    interval: 30s
+    input_series:
+      - series: 'roce_up{instance="esx1"}'
+        values: 1x30
+      - series: 'roce_rdma_expected{instance="esx1"}'
+        values: 1x30
+      - series: 'roce_rdma_port_up{instance="esx1", interface="vmnic4", rdma_device="vmrdma0", port="1"}'
+        values: 1x30
+      - series: 'roce_rdma_port_up{instance="esx1", interface="vmnic5", rdma_device="vmrdma1", port="1"}'
+        values: 1x30
+      - series: 'roce_rdma_queue_pairs{instance="esx1", rdma_device="vmrdma1", state="rts"}'
+        values: 0x30
+    alert_rule_test:
+      - alertname: RoCENoQueuePairs
+        eval_time: 10m
+        exp_alerts: []
+
   - name: a device refuses the login, and its collectors raise nothing more
     interval: 30s
     input_series:

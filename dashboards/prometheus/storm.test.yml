@@ -210,3 +210,25 @@ tests:
       - expr: 'last_over_time(ALERTS{alertname="RoCEPFCStorm"}[1h])'
         eval_time: 10m
         exp_samples: []
+
+  - name: 802.3x pause that stops a link is a storm too, and a little of it is not
+    interval: 30s
+    input_series:
+      - series: 'roce_global_pause_sent_seconds_total{instance="gpu1", interface="eth0"}'
+        values: 0+27x20
+      - series: 'roce_global_pause_received_seconds_total{instance="gpu2", interface="eth0"}'
+        values: 0+27x20
+      - series: 'roce_global_pause_received_seconds_total{instance="gpu3", interface="eth0"}'
+        values: 0+3x20
+    alert_rule_test:
+      - alertname: RoCEPFCStorm
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: gpu1, interface: eth0, cause: time, pause: sent}
+            exp_annotations:
+              summary: "gpu1 eth0 pauses its neighbour 90% of the time (neighbour: unknown)"
+              runbook: docs/runbook.md#rocepfcstorm
+          - exp_labels: {severity: critical, instance: gpu2, interface: eth0, cause: time, pause: received}
+            exp_annotations:
+              summary: "gpu2 eth0 is paused 90% of the time (neighbour: unknown)"
+              runbook: docs/runbook.md#rocepfcstorm

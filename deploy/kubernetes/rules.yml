@@ -83,15 +83,20 @@ spec:
                 label_join(roce_neighbor_info{neighbor_chassis!=""}, "peer", "", "neighbor_chassis"))
             )
         # pause="received": the neighbour stops this port. pause="sent": this port stops the neighbour.
+        # 802.3x pause has no priority.
         - record: roce:pause_seconds:rate
           expr: |-
-            (rate(roce_pfc_pause_received_seconds_total[2m]) or irate(roce_pfc_pause_received_seconds_total[10m]))
-            unless on (instance, interface) roce_interface_up == 0
+            (
+              rate(roce_pfc_pause_received_seconds_total[2m]) or irate(roce_pfc_pause_received_seconds_total[10m])
+              or rate(roce_global_pause_received_seconds_total[2m]) or irate(roce_global_pause_received_seconds_total[10m])
+            ) unless on (instance, interface) roce_interface_up == 0
           labels: {pause: received}
         - record: roce:pause_seconds:rate
           expr: |-
-            (rate(roce_pfc_pause_sent_seconds_total[2m]) or irate(roce_pfc_pause_sent_seconds_total[10m]))
-            unless on (instance, interface) roce_interface_up == 0
+            (
+              rate(roce_pfc_pause_sent_seconds_total[2m]) or irate(roce_pfc_pause_sent_seconds_total[10m])
+              or rate(roce_global_pause_sent_seconds_total[2m]) or irate(roce_global_pause_sent_seconds_total[10m])
+            ) unless on (instance, interface) roce_interface_up == 0
           labels: {pause: sent}
         - record: roce:paused:ratio
           expr: |-
@@ -400,11 +405,13 @@ spec:
 
         # Summed for the host, since standby uplinks idle. A count of all states includes the one queue
         # pair that every idle port has. A host without an active RDMA port has none connected either.
+        # An active device whose queue pairs were not read may be the one that has them.
         - alert: RoCENoQueuePairs
           expr: |-
             roce_rdma_expected == 1 and on (instance) (
               sum by (instance) (
                 roce_rdma_queue_pairs{state="rts"} or ignoring (state) clamp_min(roce_rdma_queue_pairs{state="all"} - 1, 0)) == 0
+              unless on (instance) (roce_rdma_port_up == 1 unless on (instance, rdma_device) roce_rdma_queue_pairs{state=~"rts|all"})
               or on (instance) (roce_up == 1 unless on (instance) (roce_rdma_port_up == 1 or roce_collector_success{collector=~"rdma|interfaces|counters"} == 0))
             )
           for: 5m
@@ -523,10 +530,10 @@ spec:
 
         - alert: RoCEDiagnosisUnavailable
           expr: |-
-            roce_fabric_diagnosis_success == 0
+            roce_fabric_diagnosis_success == 0 or (up == 0 and on (job, instance) last_over_time(roce_fabric_diagnosis_success[1d]))
           for: 15m
           labels: {severity: warning}
           annotations:
             summary: >-
-              {{ $labels.instance }} has no readings to diagnose, so a storm would page once for each port
+              {{ $labels.instance }} gives no diagnosis, so a storm would page once for each port
             runbook: docs/runbook.md#rocediagnosisunavailable
