@@ -38,6 +38,14 @@ type target struct {
 	Instant     bool
 }
 
+func readBoard(t *testing.T, path string) (b board) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(golden.Read(t, path)), &b); err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
 // A view is a dashboard's time range, which ends at a time, and its variables.
 type view struct {
 	server *promtest.Server
@@ -145,10 +153,7 @@ func checkPanels(t *testing.T, recordings []recording) {
 
 	boards := map[string]board{}
 	for _, path := range golden.Glob(t, "dashboards/grafana/*.json") {
-		var b board
-		if err := json.Unmarshal([]byte(golden.Read(t, path)), &b); err != nil {
-			t.Fatal(err)
-		}
+		b := readBoard(t, path)
 		boards[b.UID] = b
 		checkEveryQuery(t, b, recordings, views)
 	}
@@ -207,6 +212,9 @@ func checkValues(t *testing.T, boards map[string]board, views map[string]view) {
 		{"storm", "roce-switch", "spine2", "Is paused", notReported}, // it has only frames
 		{"vsan", "roce-host", "esx1", "ECN and CNPs", notReported},
 		{"tcp-fallback", "roce-host", "esx1", "RDMA traffic", 0},
+		{"tcp-fallback", "roce-overview", ".*", "Hosts without RDMA", 4},
+		{"nic-down", "roce-host", "gpu4", "Hosts without RDMA", 1},
+		{"vsan", "roce-overview", ".*", "Hosts without RDMA", 0},
 	} {
 		got := math.NaN()
 		for _, p := range boards[c.uid].Panels {

@@ -67,6 +67,7 @@ func (b board) json() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	built.Links[0].Placement = nil // the SDK's default takes the links off the top of the dashboard
 	text, err := json.MarshalIndent(built, "", "  ")
 	return append(text, '\n'), err
 }

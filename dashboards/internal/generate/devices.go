@@ -9,10 +9,10 @@ import (
 func switchBoard() board {
 	const s = chosenPorts
 	return board{
-		uid: "roce-switch", title: "Switch", about: "Pause, ECN, buffers and discards of one switch. Each graph shows its ten highest series.",
+		uid: "roce-switch", title: "Switch", about: "Pause, ECN, buffers and discards of one switch. Each graph shows only its highest series.",
 		variables: deviceVariables("switch", "Switch"),
 		rows: []row{
-			{"Is it healthy?", [][]panel{deviceHealth(oneDevice, s)}},
+			{"Is it healthy?", [][]panel{healthLine(s), readingHealth(oneDevice)}},
 			{"Pause", [][]panel{{pauseSent(s), pauseReceived(s)}, {
 				pauseFrames(s),
 				portGraph("PFC watchdog", "Queues that the watchdog found stalled by the neighbour, and emptied.", perSecond, s.sums(metrics.PFCWatchdogStorms, port+", queue", "")),
@@ -47,7 +47,7 @@ func hostBoard() board {
 			query: fmt.Sprintf(`label_values({__name__=~"%s|%s", instance="$instance"}, interface)`, metrics.InterfaceUp, metrics.RDMAPortUp),
 		}},
 		rows: []row{
-			{"Is it healthy?", [][]panel{deviceHealth(oneDevice, s)}},
+			{"Is it healthy?", [][]panel{healthLine(s), append(readingHealth(oneDevice), withoutRDMA(oneDevice))}},
 			{"Is RDMA in use?", [][]panel{{
 				portGraph("RDMA traffic", "None at all, on a host that should have some, means that it has fallen back to TCP.", bitRate,
 					s.bits(metrics.RDMASentBytes, port+", rdma_device", "sent"), s.bits(metrics.RDMAReceivedBytes, port+", rdma_device", "received")),

@@ -3,6 +3,7 @@ package generate
 import (
 	"encoding/json"
 	"image"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,13 +23,16 @@ func TestDashboardsAreUpToDate(t *testing.T) {
 	}
 }
 
+type property struct{ ID, Value string }
+
 type savedPanel struct {
 	ID                       int
 	Type, Title, Description string
 	GridPos                  struct{ X, Y, W, H int }
 	Targets                  []struct{ RefID, Expr string }
 	FieldConfig              struct {
-		Defaults struct{ Unit, NoValue string }
+		Defaults  struct{ Unit, NoValue string }
+		Overrides []struct{ Properties []property }
 	}
 }
 
@@ -37,6 +41,9 @@ func TestPanels(t *testing.T) {
 		var saved struct{ Panels []savedPanel }
 		if err := json.Unmarshal([]byte(golden.Read(t, path)), &saved); err != nil {
 			t.Fatal(err)
+		}
+		if strings.Contains(golden.Read(t, path), "inControlsMenu") {
+			t.Errorf("%s hides its links to the other dashboards", path)
 		}
 		if saved.Panels[0].Title != "Is it healthy?" {
 			t.Errorf("%s starts with %q", path, saved.Panels[0].Title)
@@ -64,6 +71,9 @@ func checkPanel(t *testing.T, p savedPanel) {
 	t.Helper()
 	if field := p.FieldConfig.Defaults; p.Description == "" || field.Unit == "" || field.NoValue == "" || len(p.Targets) == 0 {
 		t.Errorf("%q lacks a description, a unit, a text for no data or a query", p.Title)
+	}
+	if p.Type == "table" && !slices.Contains(p.FieldConfig.Overrides[0].Properties, property{"unit", "string"}) {
+		t.Errorf("%q formats its labels as numbers", p.Title)
 	}
 	refs := map[string]bool{"": true}
 	for _, q := range p.Targets {

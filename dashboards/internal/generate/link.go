@@ -10,17 +10,27 @@ import (
 const (
 	near scope = `instance="$instance", interface="$interface"`
 	far  scope = `instance="$peer", interface="$peer_interface"`
+
+	nearName = "$instance $interface: "
+	farName  = "$peer $peer_interface: "
 )
 
 func linkBoard() board {
 	// Each line has the near end on the left and the far end on the right.
 	both := func(left, right func(scope) panel) []panel {
 		a, b := left(near), right(far)
-		a.title, b.title = "$instance $interface: "+a.title, "$peer $peer_interface: "+b.title
+		a.title, b.title = nearName+a.title, farName+b.title
 		a.links, b.links = nil, nil
 		return []panel{a, b}
 	}
 	same := func(p func(scope) panel) []panel { return both(p, p) }
+	health := func(s scope, name string) []panel {
+		line := healthLine(s)
+		for i := range line {
+			line[i].title = name + line[i].title
+		}
+		return line
+	}
 	mtu := func(s scope) panel {
 		return panel{kind: number, title: "MTU", about: "A host's MTU must not be above the switch's.", unit: "none", queries: one("max(" + s.recent(metrics.InterfaceMTUBytes) + ")")}
 	}
@@ -37,7 +47,7 @@ func linkBoard() board {
 			peerVariable("peer_interface", "Its interface", "interface"),
 		},
 		rows: []row{
-			{"Is it healthy?", [][]panel{healthLine(near)}},
+			{"Is it healthy?", [][]panel{health(near, nearName), health(far, farName)}},
 			{"Pause: what one end sends, the other receives", [][]panel{both(pauseSent, pauseReceived), both(pauseReceived, pauseSent), same(pauseFrames)}},
 			{"Traffic and loss", [][]panel{same(roceTraffic), same(discards), same(linkErrors)}},
 			{"Configuration: both ends must agree", [][]panel{same(pfcPriorities), same(dcb), same(mtu)}},

@@ -12,7 +12,7 @@ func overview() board {
 		uid: "roce-overview", title: "Fabric overview", about: "What is wrong in the fabric now, who pauses, who is paused, and what is not watched.",
 		variables: []variable{{name: "instance", label: "Device", query: fmt.Sprintf("label_values(%s, instance)", metrics.Up), many: true}},
 		rows: []row{
-			{"Is it healthy?", [][]panel{deviceHealth(s, s), {findings(), firingAlerts(s)}}},
+			{"Is it healthy?", [][]panel{healthLine(s), append(readingHealth(s), withoutRDMA(s)), {findings(), firingAlerts(s)}}},
 			{"Who pauses, and who is paused", [][]panel{named(pauseSent(s), pauseReceived(s)), named(pauseFrames(s), globalPause(s))}},
 			{"Loss", [][]panel{named(discards(s), retransmits(s), linkErrors(s))}},
 			{"Load", [][]panel{named(roceTraffic(s), ecnMarks(s), imbalance(s))}},
@@ -68,7 +68,8 @@ func coverage(s scope) []panel {
 	up := s.of(metrics.InterfaceUp) + " == 1"
 	return []panel{
 		listOf("Targets by platform", "Devices that answered.", "count by (platform, device_type, version) ("+s.of(metrics.DeviceInfo)+")", "device_type, platform, version", "devices"),
-		listOf("Targets that do not answer", "Nothing on these devices is watched.", s.of(metrics.ScrapeError), "instance, reason", "").withEmpty("none"),
+		listOf("Targets that do not answer", "Nothing on these devices is watched.", s.of(metrics.ScrapeError)+` or label_replace(1 - `+exporterGone(s)+`, "reason", "its exporter does not answer", "", "")`,
+			"instance, reason", "").withEmpty("none"),
 		listOf("Ports that report no time paused", "For these ports, the pause panels and alerts can go only by frame counts, if even those are reported.",
 			fmt.Sprintf("count by (instance) (%s unless on (%s) %s)", up, port, s.recent(metrics.PFCPauseReceivedSeconds)), "instance", "ports").withEmpty("none"),
 		listOf("Ports that name no neighbour", "The diagnosis can cross these links only if the other end names them. Turn LLDP on, or add them to the configured links.",

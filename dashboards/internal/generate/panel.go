@@ -107,8 +107,9 @@ func (p panel) visualization() (dashboard.Panel, error) {
 			ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"lastNotNull"})).Build()
 	case list:
 		b := table.NewPanelBuilder().NoValue(empty).WithTransformation(dashboard.DataTransformerConfig{Id: "organize", Options: p.organize()})
-		// The text for an empty table would otherwise fill each empty cell too.
-		return b.OverrideByFieldType("string", []dashboard.DynamicConfigValue{{Id: "noValue", Value: "-"}}).Build()
+		// The text for an empty table would otherwise fill each empty cell too, and the
+		// unit would turn a label into a number or a date: version 202311 into 202 K.
+		return b.OverrideByFieldType("string", []dashboard.DynamicConfigValue{{Id: "noValue", Value: "-"}, {Id: "unit", Value: "string"}}).Build()
 	default:
 		b := timeseries.NewPanelBuilder().NoValue(empty).Min(0).FillOpacity(8).
 			Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom)).

@@ -39,19 +39,26 @@ func (s scope) of(f metrics.Family) string {
 	return fmt.Sprintf("%s{%s}", f, s)
 }
 
+// device keeps only the first matcher, which is the one on instance.
+func (s scope) device() scope {
+	first, _, _ := strings.Cut(string(s), ", ")
+	return scope(first)
+}
+
 // recent reads a gauge of a port that may not be in every scrape.
 func (s scope) recent(f metrics.Family) string { return "last_over_time(" + s.of(f) + "[5m])" }
 
 // rate falls back on the last two samples for a port that a slow switch gives
-// only every few scrapes.
+// only every few scrapes. A port or a device that has gone down must not live on in them.
 func (s scope) rate(f metrics.Family) string {
-	return fmt.Sprintf("(rate(%[1]s[$__rate_interval]) or irate(%[1]s[5m]))", s.of(f))
+	return fmt.Sprintf("(rate(%[1]s[$__rate_interval]) or (irate(%[1]s[5m]) and on (instance) %[2]s == 1 unless on (%[3]s) %[4]s == 0))",
+		s.of(f), s.device().of(metrics.Up), port, s.device().of(metrics.InterfaceUp))
 }
 
 // topRates graphs the series that rose most over the whole time range. A plain
 // topk would choose anew at each step, and so draw any number of lines.
-func (s scope) topRates(aggregate, by string, f metrics.Family) string {
-	return fmt.Sprintf("%[1]s by (%[2]s) %[3]s\nand topk(%[4]d, %[1]s by (%[2]s) (rate(%[5]s[$__range] @ end())))", aggregate, by, s.rate(f), top, s.of(f))
+func (s scope) topRates(by string, f metrics.Family) string {
+	return fmt.Sprintf("sum by (%[1]s) %[2]s\nand topk(%[3]d, sum by (%[1]s) (rate(%[4]s[$__range] @ end())))", by, s.rate(f), top, s.of(f))
 }
 
 // topGauges is topRates for a gauge.
@@ -61,17 +68,19 @@ func (s scope) topGauges(by string, f metrics.Family) string {
 
 // sums is a query of counters that may be added, such as packets.
 func (s scope) sums(f metrics.Family, by, note string) query {
-	return query{s.topRates("sum", by, f), legend(by, note)}
+	return query{s.topRates(by, f), legend(by, note)}
 }
 
 // bits is sums for a counter of bytes, shown as link speeds are.
 func (s scope) bits(f metrics.Family, by, note string) query {
-	return query{"8 * (" + s.topRates("sum", by, f) + ")", legend(by, note)}
+	return query{"8 * (" + s.topRates(by, f) + ")", legend(by, note)}
 }
 
-// pause is a query of pause counters, which must never be added.
+// pause is a query of pause counters, which must never be added. It also draws the
+// ports that pause most at the end: over a long range, steady pause outweighs a fresh storm.
 func (s scope) pause(f metrics.Family, by, note string) query {
-	return query{s.topRates("max", by, f), legend(by, note)}
+	const ranked = "topk(%[3]d, max by (%[1]s) (rate(%[4]s[$__range] @ end())))\nor topk(%[3]d, max by (%[1]s) (irate(%[4]s[5m] @ end())) > 0)"
+	return query{fmt.Sprintf("max by (%[1]s) %[2]s\nand ("+ranked+")", by, s.rate(f), top, s.of(f)), legend(by, note)}
 }
 
 func (s scope) gauges(f metrics.Family, by string) query {

@@ -16,8 +16,9 @@ func portGraph(title, about, unit string, queries ...query) panel {
 
 func (p panel) withLimits(warn, bad float64) panel { p.warn, p.bad = warn, bad; return p }
 
-func mostPaused(s scope, title, about string, f metrics.Family) panel {
-	return panel{kind: number, title: title, about: about, unit: ratio, queries: one("max" + s.rate(f)), warn: sustainedRatio, bad: stormRatio}
+func mostPaused(s scope, title, about string, pfc, global metrics.Family) panel {
+	about += " Over half is a storm; over 150% is a counter in the wrong unit. Ports that count only frames are left out."
+	return panel{kind: number, title: title, about: about, unit: ratio, queries: one("max(" + s.rate(pfc) + "\nor " + s.rate(global) + ")"), warn: sustainedRatio, bad: stormRatio}
 }
 
 // losslessDiscards selects what the discard alert watches.
@@ -32,8 +33,8 @@ func losslessDiscards(s scope, window string) string {
 // healthLine answers "is it healthy?" for the ports of a scope.
 func healthLine(s scope) []panel {
 	return []panel{
-		mostPaused(s, "Pauses its neighbour", "The highest share of time in which one port stops its neighbour. Over half is a storm.", metrics.PFCPauseSentSeconds),
-		mostPaused(s, "Is paused", "The highest share of time in which one port is stopped by its neighbour. Over half is a storm.", metrics.PFCPauseReceivedSeconds),
+		mostPaused(s, "Pauses its neighbour", "The highest share of time in which one port stops its neighbour.", metrics.PFCPauseSentSeconds, metrics.GlobalPauseSentSeconds),
+		mostPaused(s, "Is paused", "The highest share of time in which one port is stopped by its neighbour.", metrics.PFCPauseReceivedSeconds, metrics.GlobalPauseReceivedSeconds),
 		{
 			kind: number, title: "Lossless discards, 10 min", about: "Packets of the lossless class dropped for lack of buffer. Any is a fault.",
 			unit: count, bad: 1, queries: one("round(sum(" + losslessDiscards(s, "10m") + "))"),
@@ -45,15 +46,39 @@ func healthLine(s scope) []panel {
 	}
 }
 
-// deviceHealth is healthLine with the state of the reading itself.
-func deviceHealth(device, ports scope) []panel {
-	return append([]panel{
-		{kind: number, title: "Not answering", about: "Targets that the exporter cannot read. Their ports are not watched.", unit: count, bad: 1, queries: one("sum(1 - " + device.of(metrics.Up) + ")")},
+// exporterGone selects, with the value 0, the targets whose exporter does not
+// answer. They have no roce_up to say so.
+func exporterGone(device scope) string {
+	return fmt.Sprintf("(%s == 0 and on (job, instance) last_over_time(%s[1d]))", device.of("up"), device.of(metrics.Up))
+}
+
+// readingHealth tells how far healthLine can be believed.
+func readingHealth(device scope) []panel {
+	return []panel{
+		{
+			kind: number, title: "Not answering", about: "Targets that cannot be read, or whose exporter does not answer. Their ports are not watched.", unit: count, bad: 1,
+			queries: one(fmt.Sprintf("sum(1 - (%s or %s))", device.of(metrics.Up), exporterGone(device))),
+		},
 		{
 			kind: number, title: "Failing collectors", about: "Parts of a reading that fail, so that some metrics are missing.", unit: count, warn: 1,
 			queries: one(fmt.Sprintf("sum(1 - %s and on (instance) %s == 1)", device.of(metrics.CollectorSuccess), device.of(metrics.Up))),
 		},
-	}, healthLine(ports)...)
+	}
+}
+
+// withoutRDMA counts what the alert on queue pairs watches. A fall back to TCP
+// leaves every other number at a healthy zero.
+func withoutRDMA(device scope) panel {
+	pairs := func(state string) string { return device.and(state).of(metrics.RDMAQueuePairs) }
+	connected := fmt.Sprintf("sum by (instance) (%s or ignoring (state) clamp_min(%s - 1, 0))", pairs(`state="rts"`), pairs(`state="all"`))
+	active := device.of(metrics.RDMAPortUp) + " == 1"
+	noPairs := fmt.Sprintf("%s == 0 unless on (instance) (%s unless on (instance, rdma_device) %s)", connected, active, pairs(`state=~"rts|all"`))
+	noPort := fmt.Sprintf("%s == 1 unless on (instance) (%s or %s == 0)", device.of(metrics.Up), active, device.and(`collector=~"rdma|interfaces|counters"`).of(metrics.CollectorSuccess))
+	return panel{
+		kind: number, title: "Hosts without RDMA", unit: count, bad: 1,
+		about:   "Hosts with expect_rdma that have no connected queue pair. Their traffic may have fallen back to TCP. Hosts without expect_rdma are not counted.",
+		queries: one(fmt.Sprintf("sum((%[1]s == 1 and on (instance) ((%[2]s)\nor (%[3]s)))\nor 0 * (%[1]s == 1 and on (instance) %[4]s > 0))", device.of(metrics.RDMAExpected), noPairs, noPort, connected)),
+	}
 }
 
 func pauseSent(s scope) panel {
@@ -78,7 +103,9 @@ func globalPause(s scope) panel {
 
 func discards(s scope) panel {
 	return portGraph("No-buffer discards", "Packets dropped for lack of buffer. In class roce any is a fault; in a lossy class some are normal.", packets,
-		s.sums(metrics.NoBufferDiscards, port+", class, direction", "")).withLimits(0, anyEvent)
+		// Ranked apart, or lossy discards would crowd out the few that matter.
+		s.and(`class=~"roce|all"`).sums(metrics.NoBufferDiscards, port+", class, direction", ""),
+		s.and(`class!~"roce|all"`).sums(metrics.NoBufferDiscards, port+", class, direction", "")).withLimits(0, anyEvent)
 }
 
 func ecnMarks(s scope) panel {
