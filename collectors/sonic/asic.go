@@ -89,23 +89,23 @@ func (r *reading) fetch(ctx context.Context, a *asic) tables {
 	}
 	r.q.Ask(ctx, slices.Concat([]string{portTable.in(ns)}, commandsOf(due), dumps)...)
 	r.store(due)
-	t.ports, t.portsErr = r.dump(portTable.in(ns))
 
 	for again := true; ; again = false {
+		t.ports, t.portsErr = r.dump(portTable.in(ns))
 		var err error
 		if t.names, err = r.dump(nameMaps.in(ns)); err == nil {
 			same := t.names.SameNames(a.names)
 			if a.names = t.names; same {
 				break
 			}
+			r.expire(a)
 			err = errNamesChanged
 		}
 		if t.names == nil || !again {
 			t.countersErr, t.peaksErr = err, err
 			return t
 		}
-		r.expire(a)
-		dumps = append(commandsOf(first), dumps...)
+		dumps = slices.Concat([]string{portTable.in(ns)}, commandsOf(first), dumps)
 		r.q.Forget(dumps...)
 		r.q.Ask(ctx, dumps...)
 		r.store(first)

@@ -190,6 +190,23 @@ func TestNewPort(t *testing.T) {
 	}
 }
 
+func TestPortThatVanishesDuringAScrape(t *testing.T) {
+	f := newFake(t)
+	c := New(f, collectors.Options{})
+	f.scrape(c)
+	f.before = func(command string) error {
+		if command == counters.in("") {
+			for db := range f.files {
+				f.replace(db, "Ethernet0", "Ethernet1")
+			}
+		}
+		return nil
+	}
+	if series := golden.Series(t, f.scrape(c)); strings.Contains(series, `"Ethernet0"`) {
+		t.Error(series)
+	}
+}
+
 func TestWatermarksThatAreNotPolled(t *testing.T) {
 	f := newFake(t)
 	f.files["CONFIG_DB"] = `{
