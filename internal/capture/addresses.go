@@ -28,6 +28,9 @@ var (
 		`H{12}|H{32}`,
 	}, "|") + `)\b`)
 
+	// macName matches the interface names that udev makes from a MAC.
+	macName = hexPattern(`(?:en|wl|ww)x(H{12})\b`)
+
 	// versionKey matches what stands before a version that looks like an address.
 	versionKey = regexp.MustCompile(`(?i)(?:version|release|firmware|driver|kernel|build|\b(?:fw|sw|fw_ver|ver|rev|revision))[\s"':=(]*$`)
 	versionEnd = regexp.MustCompile(`^(?:[A-Za-z]|-\d+[A-Za-z])`)
@@ -57,6 +60,9 @@ func (a *anonymizer) addresses(e *editor) {
 				e.replace(m[0], m[1], func() string { return a.ip(addr).String() })
 			}
 		}
+	}
+	for _, m := range macName.FindAllStringSubmatchIndex(line, -1) {
+		e.replace(m[2], m[3], func() string { return a.hex(line[m[2]:m[3]]) })
 	}
 	for _, m := range identifier.FindAllStringIndex(line, -1) {
 		start, end := m[0], m[1]

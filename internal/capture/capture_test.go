@@ -72,6 +72,7 @@ func TestReadErrors(t *testing.T) {
 
 func TestAnonymize(t *testing.T) {
 	for _, c := range []struct{ name, in, want string }{
+		{"MAC in a name", "enx0c42a1b3c4d5.100 0c:42:a1:b3:c4:d5 lower_enx001122334455/x", "enx020000000001.100 02:00:00:00:00:01 lower_enx020000000002/x"},
 		{"IPv4", "(10.1.2.3) 10.1.2.4/24, 10.1.2.3:22 255.255.255.0", "(192.0.2.1) 192.0.2.2/24, 192.0.2.1:22 255.255.255.0"},
 		{"IPv6", "2a00:1:2::5/64 fe80::1a2b:3cff:fe4d:5e6f%eth0 ::1", "2001:db8::1/64 fe80::2%eth0 ::1"},
 		{"GID", "gids/3:0000:0000:0000:0000:0000:ffff:0a01:0203 10.1.2.3", "gids/3:0000:0000:0000:0000:0000:ffff:c000:0201 192.0.2.1"},
