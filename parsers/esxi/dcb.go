@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/nic"
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
@@ -136,19 +137,7 @@ func (d *DCB) Add(s *metrics.Snapshot, iface string) {
 }
 
 // Classes takes the priorities with PFC, less that of CNPs, as those of RoCE.
-// Where that singles out none, or d is nil, it returns the configured classes.
+// Where none has PFC, or d is nil, it returns the configured classes.
 func (d *DCB) Classes(configured metrics.Classes) metrics.Classes {
-	if d == nil || !slices.Contains(d.pfc, 0) {
-		return configured
-	}
-	classes := metrics.Classes{CNP: configured.CNP}
-	for priority, on := range d.pfc {
-		if on == 1 && priority != configured.CNP {
-			classes.RoCE = append(classes.RoCE, priority)
-		}
-	}
-	if classes.RoCE == nil {
-		return configured
-	}
-	return classes
+	return nic.Classes(func(priority int) bool { return d != nil && priority < len(d.pfc) && d.pfc[priority] == 1 }, configured)
 }

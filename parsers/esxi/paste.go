@@ -154,10 +154,6 @@ func tableDriver(in parsers.Input) string {
 // addCounters reads the private counters of every NIC in a section. nicinfo.sh
 // also shows NICs of other drivers, which are no error while one NIC is known.
 func (h host) addCounters(s *metrics.Snapshot, section parsers.Section) error {
-	configured := h.in.Classes
-	if len(configured.RoCE) == 0 {
-		configured = metrics.DefaultClasses()
-	}
 	var bad problems
 	var unknown error
 	found := false
@@ -172,7 +168,7 @@ func (h host) addCounters(s *metrics.Snapshot, section parsers.Section) error {
 		default:
 			found = true
 			bad.add(errors.Join(err, wrapped))
-			c.Add(s, name, h.dcb[name].Classes(configured))
+			c.Add(s, name, h.dcb[name].Classes(h.in.Classes))
 			if d, ok := h.pairedWith(name); ok && !h.hasStats {
 				c.AddRDMATraffic(s, d)
 			}

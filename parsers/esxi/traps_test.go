@@ -106,7 +106,7 @@ func TestWrappedNumberIsNoValue(t *testing.T) {
 
 func TestClassesFollowPFC(t *testing.T) {
 	for flags, want := range map[string][]int{
-		"0 0 0 0 1 0 0 0": {4}, "0 0 0 1 1 0 1 0": {3, 4}, "0 0 0 0 0 0 0 0": {3}, "1 1 1 1 1 1 1 1": {3},
+		"0 0 0 0 1 0 0 0": {4}, "0 0 0 1 1 0 1 0": {3, 4}, "0 0 0 0 0 0 0 0": {3}, "1 1 1 1 1 1 1 1": {0, 1, 2, 3, 4, 5, 7}, "0 0 0 0 0 0 1 0": {6},
 	} {
 		d, err := ParseDCB("PFC Configuration: " + flags)
 		if got := d.Classes(metrics.DefaultClasses()); err != nil || !slices.Equal(got.RoCE, want) {

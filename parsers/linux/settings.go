@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/roce-exporter/roce_exporter/internal/nic"
 	"github.com/roce-exporter/roce_exporter/internal/scan"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	"github.com/roce-exporter/roce_exporter/parsers"
@@ -106,24 +107,8 @@ func (c Settings) trust(driver string) string {
 	return ""
 }
 
-// classes takes the priorities with PFC as those of RoCE, less that of CNPs.
-func (c Settings) classes(fallback metrics.Classes) metrics.Classes {
-	if len(fallback.RoCE) == 0 {
-		fallback = metrics.DefaultClasses()
-	}
-	var lossless []int
-	for p := range priorities {
-		if c.pfc[p] {
-			lossless = append(lossless, p)
-		}
-	}
-	if len(lossless) > 1 {
-		lossless = slices.DeleteFunc(lossless, func(p int) bool { return p == fallback.CNP })
-	}
-	if len(lossless) == 0 {
-		return fallback
-	}
-	return metrics.Classes{RoCE: lossless, CNP: fallback.CNP}
+func (c Settings) classes(configured metrics.Classes) metrics.Classes {
+	return nic.Classes(func(priority int) bool { return c.pfc[priority] }, configured)
 }
 
 func (c Settings) trafficClasses() (of [priorities]int, ok bool) {
