@@ -2,13 +2,17 @@ package soak
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/gosnmp/gosnmp"
+
 	"github.com/roce-exporter/roce_exporter/internal/config"
 	"github.com/roce-exporter/roce_exporter/internal/sim"
 	"github.com/roce-exporter/roce_exporter/internal/sim/sshd"
+	"github.com/roce-exporter/roce_exporter/internal/snmpagent"
 )
 
 func setFault(t *testing.T, d *sim.Device, f sshd.Fault) {
@@ -119,6 +123,26 @@ func TestAWrongPasswordOn48SwitchesIsSentThreeTimes(t *testing.T) {
 	if sent := scrapeAll(""); sent != 3+48 {
 		t.Errorf("after a reload, the password has been sent %d times", sent)
 	}
+}
+
+func TestAReloadEndsTheWaitAfterAnSNMPRefusal(t *testing.T) {
+	t.Parallel()
+	fabric, targets := startFabric(t, sim.Options{})
+	e := startExporter(t, targets, nil)
+	sw := fabric.Devices()[slices.IndexFunc(fabric.Devices(), func(d *sim.Device) bool { return d.SNMP != nil })]
+	want := func(when, reason string) {
+		if got := e.mustProbe(t, sw.Name, ample).reason(); got != reason {
+			t.Errorf("%s: the reason is %q, want %q", when, got, reason)
+		}
+	}
+	sw.SNMP.SetFaults(snmpagent.Faults{Edit: func(p *gosnmp.SnmpPacket) { p.Error = gosnmp.AuthorizationError }})
+	want("refused", "auth")
+	sw.SNMP.SetFaults(snmpagent.Faults{})
+	want("during the wait", "auth")
+	if err := e.reload(); err != nil {
+		t.Fatal(err)
+	}
+	want("after a reload", "")
 }
 
 func TestCommandsAreCountedAsTheSwitchCountsThem(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -35,6 +36,7 @@ type target struct {
 	held    bool               // its last scrape met a wait after a failed login
 	series  int                // in its last scrape
 	listed  []*model.Port      // its ports at that time
+	seen    []string           // ports at any moment of that scrape
 
 	began   chan struct{}
 	mu      sync.Mutex
@@ -130,6 +132,7 @@ func (t *target) scrape() page {
 		t.checkValues(p, tr)
 		t.must(t.checkOutcome(p, f, timeout))
 	}
+	t.seen = slices.Collect(maps.Keys(tr))
 	return p
 }
 
@@ -152,8 +155,7 @@ func (t *target) checkValues(p page, tr truth) {
 // notices the loss: slow facts, and never a counter.
 func (t *target) isSettingOfALostNIC(s series, tr truth) bool {
 	name := s.label("interface")
-	return t.platform == "linux" && tr[name] == nil && !strings.HasSuffix(s.family(), "_total") &&
-		slices.ContainsFunc(t.listed, func(p *model.Port) bool { return p.Name == name })
+	return t.platform == "linux" && tr[name] == nil && !strings.HasSuffix(s.family(), "_total") && slices.Contains(t.seen, name)
 }
 
 func (t *target) checkOutcome(p page, f *fault, timeout time.Duration) error {
@@ -181,6 +183,8 @@ func (t *target) checkOutcome(p page, f *fault, timeout time.Duration) error {
 		return fmt.Errorf("the reason is %q, want one of %q: %w", p.reason(), f.reasons, cause)
 	case !f.whole:
 		return nil
+	case t.platform == "linux" && cause != nil && strings.Contains(cause.Error(), "stuck in its driver"):
+		return nil // the stated rest of a NIC whose command outlasted a scrape
 	case !p.up() || p.values[`roce_collector_success{collector="counters"}`] != 1 && !lostNIC:
 		return fmt.Errorf("the counters failed: %w", cause)
 	}
