@@ -28,8 +28,9 @@ import (
 
 const (
 	// step is the scrape interval: Prometheus's default, and the longest that the rules allow for.
-	step   = time.Minute
-	onset  = 3*time.Minute + step/2
+	step = time.Minute
+	// onset makes the first window that sees an incident hold most of it, but not all.
+	onset  = 3*time.Minute + step/6
 	length = 20 * time.Minute
 	steps  = int(length/step) + 1
 

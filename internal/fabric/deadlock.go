@@ -50,7 +50,7 @@ func (s *search) deadlocks() {
 }
 
 // cycleIn walks frozen links within a component until it meets its own trail,
-// turning back only where it must. The cycle starts at its first device by name.
+// turning back only where it must.
 func (s *search) cycleIn(component []*node) []*edge {
 	inside := make(map[*node]bool, len(component))
 	for _, n := range component {
@@ -60,15 +60,45 @@ func (s *search) cycleIn(component []*node) []*edge {
 	visited := map[*node]int{}
 	for n := component[0]; ; n = trail[len(trail)-1].to.node {
 		if start, ok := visited[n]; ok {
-			cycle := trail[start:]
-			first := slices.Index(cycle, slices.MinFunc(cycle, func(a, b *edge) int { return a.from.node.id - b.from.node.id }))
-			return slices.Concat(cycle[first:], cycle[:first])
+			return fromFirstDevice(trail[start:])
 		}
 		visited[n] = len(trail)
 		onward := filter(s.out[n], func(e *edge) bool { return e.frozen && e.to != nil && inside[e.to.node] })
 		next := slices.IndexFunc(onward, func(e *edge) bool { return len(trail) == 0 || e.to.node != trail[len(trail)-1].from.node })
 		trail = append(trail, onward[max(next, 0)])
 	}
+}
+
+// fromFirstDevice starts a cycle at its first device by name, so that its finding keeps its place.
+func fromFirstDevice(cycle []*edge) []*edge {
+	first := slices.Index(cycle, slices.MinFunc(cycle, func(a, b *edge) int { return a.from.node.id - b.from.node.id }))
+	return slices.Concat(cycle[first:], cycle[:first])
+}
+
+// loops starts an origin at each cycle of paused links that is still unexplained.
+// A deadlock looks so until it has lasted a whole window, and again as it fades.
+// To guess at a port then would page for one that has done nothing.
+func (s *search) loops() {
+	walked := map[*edge]bool{}
+	for _, e := range s.edges {
+		var trail []*edge
+		for ; e != nil && e.waits && e.owner == nil && !walked[e]; e = s.onward(e, detour) {
+			walked[e], trail = true, append(trail, e)
+		}
+		start := slices.Index(trail, e)
+		if start < 0 || slices.ContainsFunc(trail[start:], s.mayExplain) {
+			continue
+		}
+		cycle := fromFirstDevice(trail[start:])
+		s.start(&origin{cause: causeLoop, confidence: low, at: cycle[0].from}, cycle...)
+		s.spread(cycle, detour)
+	}
+}
+
+// mayExplain reports whether the switch that pauses a link could itself be the cause.
+func (s *search) mayExplain(in *edge) bool {
+	_, confidence := s.likeliestPort(in)
+	return confidence != low || !in.to.node.seen() || shutOrigin(in.to.node) != nil
 }
 
 // components returns the groups of switches that all lead to each other over the

@@ -14,6 +14,7 @@ import (
 const (
 	KindDeadlock    = "deadlock_suspected"
 	KindStorm       = "storm"
+	KindPauseLoop   = "pause_loop"
 	KindDiscards    = "discards"
 	KindRDMAOff     = "rdma_off"
 	KindMismatch    = "mismatch"
@@ -127,7 +128,7 @@ func Analyze(devices []*Device, links [][2]Place) Report {
 	return r
 }
 
-var kindsWorstFirst = []string{KindDeadlock, KindStorm, KindDiscards, KindRDMAOff, KindMismatch, KindWrongClass, KindECN, KindRetransmits}
+var kindsWorstFirst = []string{KindDeadlock, KindStorm, KindPauseLoop, KindDiscards, KindRDMAOff, KindMismatch, KindWrongClass, KindECN, KindRetransmits}
 
 func worstFirst(a, b Finding) int {
 	return cmp.Or(

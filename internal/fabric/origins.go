@@ -13,6 +13,7 @@ const (
 	causeBeyond       = "unmonitored_neighbor"
 	causeSwitch       = "switch_buffer"
 	causeLinkDown     = "link_down"
+	causeLoop         = "loop"
 	causeCycle        = "cycle"
 )
 
@@ -24,8 +25,6 @@ type origin struct {
 	roots      []*edge
 	// shared is a link that this origin may pause, if others have taken all such links.
 	shared *edge
-	// onward is a paused link out of the switch, where pause has no origin but runs in a loop.
-	onward *edge
 }
 
 // A search gives every paused link to the origin that best explains it. A link
@@ -77,6 +76,7 @@ func (g *graph) storms() []Finding {
 		s.explain(n, func(in *edge) bool { return s.onward(in, direct) == nil }, false)
 	}
 	s.spread(s.owned(), detour)
+	s.loops()
 	unseen := filter(nodes, func(n *node) bool { return !n.seen() })
 	for _, n := range slices.Concat(unseen, filter(nodes, (*node).seen)) {
 		s.explain(n, func(*edge) bool { return true }, true)
@@ -232,10 +232,6 @@ func (s *search) explain(n *node, chosen func(*edge) bool, lastResort bool) {
 		o.cause, o.confidence, o.at = causeLinkDown, medium, shut
 	case port != nil:
 		o.cause, o.confidence, o.at = causeCongested, confidence, port
-	default:
-		if out := s.onward(worst, detour); out != nil && out.active() {
-			o.onward = out
-		}
 	}
 	s.start(o, rest...)
 	s.spread(rest, r)

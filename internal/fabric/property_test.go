@@ -88,7 +88,7 @@ func (c *tally) origins(t *testing.T, seed uint64, tr *trial, findings []fabric.
 		w := tr.wires[slices.IndexFunc(tr.wires, func(w *wire) bool { return w.place() == at(f) })]
 		sending, paused := w.usage()
 		switch {
-		case f.Kind == fabric.KindDeadlock: // no route of the model turns up again
+		case f.Kind != fabric.KindStorm: // a deadlock or a loop, though no route of the model turns up again
 			c.deadlocks++
 			t.Errorf("seed %d: %s", seed, f.Summary)
 		case slices.ContainsFunc(tr.faults, func(x fault) bool { return x.origin() == w }):
@@ -118,13 +118,15 @@ func TestPlantedOriginsAreFound(t *testing.T) {
 	c := tally{wrongBy: map[string]int{}}
 	for seed := *firstSeed; seed < *firstSeed+*trials; seed++ {
 		tr := newTrial(seed, true)
-		findings := slices.DeleteFunc(fabric.Analyze(tr.observe(), nil).Findings, func(f fabric.Finding) bool { return f.Kind != fabric.KindStorm && f.Kind != fabric.KindDeadlock })
+		findings := slices.DeleteFunc(fabric.Analyze(tr.observe(), nil).Findings, func(f fabric.Finding) bool {
+			return f.Kind != fabric.KindStorm && f.Kind != fabric.KindDeadlock && f.Kind != fabric.KindPauseLoop
+		})
 		c.faults(t, seed, tr, findings)
 		c.origins(t, seed, tr, findings)
 	}
 	t.Logf("faults found, by the pause that they caused: 5%% or more, %v; less, %v; %d caused none", c.found, c.faint, c.silent)
 	t.Logf("faults on a device that was not read, with a finding on their link: %v", c.unread)
-	t.Logf("origins named: %d planted, %d other real bottlenecks, %d at or beyond an unread device, %d wrong (by confidence %v), %d deadlocks",
+	t.Logf("origins named: %d planted, %d other real bottlenecks, %d at or beyond an unread device, %d wrong (by confidence %v), %d deadlocks or loops",
 		c.planted, c.bottleneck, c.beyond, c.wrong, c.wrongBy, c.deadlocks)
 	t.Logf("fabrics with a wrong origin: %v", c.misled)
 	if !(c.found.share() >= 0.99) || c.misled.share() > 0.03 {

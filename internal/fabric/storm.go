@@ -45,24 +45,28 @@ func describe(o *origin, priority int) Finding {
 	case causeSwitch:
 		f.Summary = fmt.Sprintf("%s pauses its neighbours, most at %s, though no port of it is seen to be paused or full.", at.Device, at.Interface)
 		f.NextStep = "Suspect bursts too short for counters, a buffer alpha or Xoff threshold that is too small, a port that was not read, or a fault of the switch."
-		if out := o.onward; out != nil {
-			f.Summary = fmt.Sprintf("%s pauses its neighbours, most at %s, and is itself paused at %s. The pause seems to run in a loop, with no origin.", at.Device, at.Interface, out.from.name)
-			f.NextStep = "Look again in two minutes before you shut anything: this may be a deadlock that has just begun, or just ended."
-			f.Evidence = append(f.Evidence, fmt.Sprintf("%s pauses %s %s", out.to.place(), out.from.place(), out.measure))
-		}
 	case causeLinkDown:
 		f.Summary = fmt.Sprintf("Pause came over the link at %s, which has since gone down.", at)
 		f.NextStep = "Shut nothing more: the rates still show the last minutes, and should fade. If they do not, look again."
+	case causeLoop:
+		f.Kind = KindPauseLoop
+		f.Summary = fmt.Sprintf("Pause runs in a loop, and no origin is seen: %s. The queues were not frozen for the whole window.", path(o.roots))
+		f.NextStep = "Look again in two minutes before you shut anything: this may be a deadlock that has just begun, or just ended."
 	case causeCycle:
-		names := make([]string, len(o.roots))
-		for i, e := range o.roots {
-			names[i] = e.from.place().String()
-		}
 		f.Kind = KindDeadlock
-		f.Summary = fmt.Sprintf("Stalled queues form a cycle that no stalled host explains: %s. Counters cannot prove a deadlock.", strings.Join(names, " → "))
+		f.Summary = fmt.Sprintf("Stalled queues form a cycle that no stalled host explains: %s. Counters cannot prove a deadlock.", path(o.roots))
 		f.NextStep = fmt.Sprintf("If it is still there at the next reading, shut %s for a moment to break the cycle. Then find the failed link or route that sends traffic down and up again, and turn the PFC watchdog on.", at)
 	}
 	return f
+}
+
+// path names the ports that the given links come from, in order.
+func path(links []*edge) string {
+	names := make([]string, len(links))
+	for i, e := range links {
+		names[i] = e.from.place().String()
+	}
+	return strings.Join(names, " → ")
 }
 
 // switchPort names the port that the given links to a host come from.

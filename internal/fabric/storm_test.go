@@ -98,14 +98,6 @@ func TestAfterTheOriginIsShut(t *testing.T) {
 	}
 }
 
-func TestAYoungDeadlockIsNotSaidToBeUnpaused(t *testing.T) {
-	l := newLab(clos)
-	l.slow(ring, 0.8)
-	if f := l.analyze().Findings[0]; !strings.Contains(f.Summary, "is itself paused at s1") || !strings.Contains(f.NextStep, "deadlock") {
-		t.Errorf("%s %s", f.Summary, f.NextStep)
-	}
-}
-
 func TestDeadlockAndItsLookAlikes(t *testing.T) {
 	const deadlock = "deadlock_suspected/cycle l1 s1 critical medium"
 	check(t, []example{
@@ -122,8 +114,12 @@ func TestDeadlockAndItsLookAlikes(t *testing.T) {
 			"storm/slow_receiver h1 l1 critical high; storm/slow_receiver h3 l2 critical high"},
 		{"parallel links", "h1-l1 h2-l2 l1-l2 l1-l2/2", func(l *lab) { l.pause("h2>l2>l1>h1 l2>l1/2", 1) }, stuckH1},
 		{"an MLAG pair", "h1-l1 h2-l2 l1-l2 l1-l2/2 l1-s1 l2-s1", func(l *lab) { l.pause("l2>l1>h1 l2>l1/2 l2>s1>l1 s1>l2", 1) }, stuckH1},
-		{"pause that need never coincide", clos, func(l *lab) { l.slow(ring, 0.3) }, "storm/switch_buffer l1 s2 warning low"},
-		{"nor with no traffic", clos, func(l *lab) { l.pause(ring, 0.7) }, "storm/switch_buffer l1 s2 critical low"},
+		{"pause that need never coincide", clos, func(l *lab) { l.slow(ring, 0.3) }, "pause_loop/loop l1 s1 warning low"},
+		{"nor with no traffic", clos, func(l *lab) { l.pause(ring, 0.7) }, "pause_loop/loop l1 s1 critical low"},
+		{"a deadlock younger than the window blames no port that marks", clos, func(l *lab) {
+			l.slow(ring+" h1>l1 h3>l2", 0.8)
+			l.set("l1 h2", metrics.ECNMarkedPackets, 50, metrics.Labels{})
+		}, "pause_loop/loop l1 s1 critical low"},
 		{"an empty queue closes no cycle", clos, func(l *lab) { l.pause(ring, 1); l.queue("l1 s1", 0) }, "storm/switch_buffer l1 s2 critical low"},
 		{"a full one does", clos, func(l *lab) { l.pause(ring, 1); l.queue("l1 s1", 500_000) }, deadlock},
 		{"two priorities", clos, func(l *lab) { l.pauseOn("3", "l1>s1>l2", 1); l.pauseOn("4", "l2>s2>l1", 1) },
