@@ -31,21 +31,22 @@ func (s *server) fabricPage(w http.ResponseWriter, r *http.Request) {
 	render(w, "fabric.html", page)
 }
 
-// withCycles marks every switch of a deadlock, since the one that names it is no
+// withCycles marks every switch of a deadlock or a loop, since the one that names it is no
 // more to blame than the others.
 func withCycles(r fabric.Report) fabric.Map {
-	inCycle := map[string]bool{}
+	kinds := map[string]string{}
 	for _, f := range r.Findings {
 		for _, hop := range f.Tree {
-			if f.Kind == fabric.KindDeadlock && hop.Depth == 0 {
-				inCycle[hop.Paused.Device] = true
+			if name := hop.Paused.Device; hop.Depth == 0 && kinds[name] == "" && (f.Kind == fabric.KindDeadlock || f.Kind == fabric.KindPauseLoop) {
+				kinds[name] = f.Kind
 			}
 		}
 	}
 	m := fabric.Map{Nodes: slices.Clone(r.Map.Nodes), Links: r.Map.Links}
 	for i, n := range m.Nodes {
-		if inCycle[n.Name] {
-			m.Nodes[i].Finding = fabric.KindDeadlock
+		// A loop must not hide the origin of a storm on the same switch.
+		if kind := kinds[n.Name]; kind == fabric.KindDeadlock || kind != "" && n.Finding != fabric.KindStorm {
+			m.Nodes[i].Finding = kind
 		}
 	}
 	return m

@@ -155,17 +155,22 @@ func TestDiscovery(t *testing.T) {
 	}
 }
 
-func TestEverySwitchOfADeadlockIsMarked(t *testing.T) {
+func TestEverySwitchOfACycleIsMarked(t *testing.T) {
 	paused := func(depth int, device string) fabric.Hop {
 		return fabric.Hop{Depth: depth, Paused: fabric.Place{Device: device}}
 	}
-	report := fabric.Report{
-		Findings: []fabric.Finding{{Kind: fabric.KindDeadlock, Tree: []fabric.Hop{paused(0, "a"), paused(1, "victim"), paused(0, "b")}}},
-		Map:      fabric.Map{Nodes: []fabric.MapNode{{Name: "a"}, {Name: "b"}, {Name: "victim"}}},
-	}
-	h := newHandler(t, Options{Diagnose: func(context.Context) diagnose.Result { return diagnose.Result{Report: report} }})
-	page := do(h, httptest.NewRequest("GET", "/fabric", nil)).Body.String()
-	if n := strings.Count(page, "CYCLE"); n != 2 || report.Map.Nodes[0].Finding != "" {
-		t.Errorf("%d devices are marked, and the shared map is now %+v", n, report.Map)
+	for _, c := range []struct {
+		kind, mark string
+		want       int
+	}{{fabric.KindDeadlock, "CYCLE", 3}, {fabric.KindPauseLoop, "! pause loop", 2}} {
+		report := fabric.Report{
+			Findings: []fabric.Finding{{Kind: c.kind, Tree: []fabric.Hop{paused(0, "a"), paused(1, "victim"), paused(0, "b"), paused(0, "origin")}}},
+			Map:      fabric.Map{Nodes: []fabric.MapNode{{Name: "a"}, {Name: "b"}, {Name: "victim"}, {Name: "origin", Finding: fabric.KindStorm}}},
+		}
+		h := newHandler(t, Options{Diagnose: func(context.Context) diagnose.Result { return diagnose.Result{Report: report} }})
+		page := do(h, httptest.NewRequest("GET", "/fabric", nil)).Body.String()
+		if n := strings.Count(page, c.mark); n != c.want || report.Map.Nodes[0].Finding != "" {
+			t.Errorf("%s: %d devices are marked, and the shared map is now %+v", c.kind, n, report.Map)
+		}
 	}
 }
