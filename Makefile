@@ -10,15 +10,17 @@ build:
 test:
 	go test ./...
 
+# The two skipped tests are long, and run in one goroutine each.
 race:
-	go test -race ./...
+	go test -race -skip '^(TestPlantedOriginsAreFound|TestHealthyFabricsAreNotAccused)$$' ./...
 	go test -race -tags integration -run '^TestSoak$$' ./internal/soak
 
 # Needs root and the packages in .ci/packages. One package at a time, since several
 # keep two cores busy by themselves. The soak test belongs to `race`.
+integration: FILES = $(shell grep -rl --include '*_test.go' '^//go:build.*integration' .)
 integration:
 	go test -tags integration -p 1 -timeout 15m -skip '^TestSoak$$' \
-		$$(grep -rl --include '*_test.go' '^//go:build.*integration' . | xargs dirname | sort -u)
+		-run "^($$(sed -n 's/^func \(Test[A-Za-z0-9_]*\).*/\1/p' $(FILES) | paste -sd '|'))$$" $(sort $(dir $(FILES)))
 
 lint: $(GOLANGCI)
 	@files=$$(gofmt -l .); [ -z "$$files" ] || { echo "not formatted: $$files"; exit 1; }

@@ -107,7 +107,7 @@ func (g guest) fill(version string) {
 	for _, dir := range []string{"proc", "sys", "dev", "host", "bin", "tools"} {
 		g.must(os.MkdirAll(filepath.Join(g.root, dir), 0o755))
 	}
-	g.run("env", "CGO_ENABLED=0", "GOARCH=amd64", "go", "build", "-ldflags=-s", "-o", filepath.Join(g.root, "tools/roce_exporter"), golden.Path(g.t, "cmd/roce_exporter"))
+	g.run("env", "CGO_ENABLED=0", "GOARCH=amd64", "go", "build", "-trimpath", "-ldflags=-s", "-o", filepath.Join(g.root, "tools/roce_exporter"), golden.Path(g.t, "cmd/roce_exporter"))
 	g.copy(golden.Path(g.t, "testdata/linux/softroce-init.sh"), "init")
 	g.copy("/etc/libibverbs.d/rxe.driver", "etc/libibverbs.d/rxe.driver")
 	g.copyLinked("/bin/busybox", "bin/busybox")
