@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
-	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 )
 
@@ -68,15 +66,8 @@ func (a Auth) checkPrivateKey() error {
 	if err != nil {
 		return err
 	}
-	_, err = ssh.ParsePrivateKey(key)
-	cure := "it must be a private key in OpenSSH or PEM format, not the .pub file"
-	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
-		cure = "set private_key_passphrase or private_key_passphrase_file to the key's passphrase"
-		if passphrase, unread := a.Passphrase.Reveal(); unread == nil {
-			_, err = ssh.ParsePrivateKeyWithPassphrase(key, []byte(passphrase))
-		}
-	}
-	if err != nil {
+	passphrase, _ := a.Passphrase.Reveal() // its file has a check of its own
+	if _, cure, err := ParsePrivateKey(key, passphrase, "it"); err != nil {
 		return fmt.Errorf("%s: %w; %s", a.PrivateKeyFile, err, cure)
 	}
 	return nil
@@ -86,15 +77,11 @@ func (a Auth) checkKnownHosts() error {
 	if forSSH := a.Password.IsSet() || a.PrivateKeyFile != ""; !forSSH || a.InsecureSkipHostKeyCheck {
 		return nil
 	}
-	path := a.KnownHostsFile
-	if path == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return fmt.Errorf("%w; set the key, as there is no home folder", err)
-		}
-		path = filepath.Join(home, ".ssh", "known_hosts")
+	path, err := a.KnownHostsPath()
+	if err != nil {
+		return fmt.Errorf("%w; set the key, as there is no home folder", err)
 	}
-	_, err := knownhosts.New(path)
+	_, err = knownhosts.New(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w; check without --offline prints the lines to put in it", err)
 	}

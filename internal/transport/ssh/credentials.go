@@ -65,14 +65,7 @@ func (c credentials) signer() (ssh.Signer, error) {
 	if c.key == nil {
 		return nil, nil
 	}
-	signer, err := ssh.ParsePrivateKey(c.key)
-	cure := "private_key_file must be a private key in OpenSSH or PEM format, not the .pub file"
-	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
-		cure = "set private_key_passphrase or private_key_passphrase_file to the key's passphrase"
-		if c.passphrase != "" {
-			signer, err = ssh.ParsePrivateKeyWithPassphrase(c.key, []byte(c.passphrase))
-		}
-	}
+	signer, cure, err := config.ParsePrivateKey(c.key, c.passphrase, "private_key_file")
 	if rsa, ok := signer.(ssh.AlgorithmSigner); ok && signer.PublicKey().Type() == ssh.KeyAlgoRSA && !c.auth.LegacyAlgorithms {
 		signer, err = ssh.NewSignerWithAlgorithms(rsa, []string{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256})
 	}

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
+	"github.com/roce-exporter/roce_exporter/internal/config"
 	"github.com/roce-exporter/roce_exporter/internal/fault"
 )
 
@@ -55,7 +55,7 @@ func (c *knownHostsCache) configure(cfg *ssh.ClientConfig, e endpoint) error {
 		cfg.HostKeyCallback = ssh.InsecureIgnoreHostKey()
 		return nil
 	}
-	file, err := c.load(e.auth.KnownHostsFile)
+	file, err := c.load(e.auth)
 	if err != nil {
 		return fault.New(fault.HostKey, "known hosts of auth %q: %w", e.auth.Name, err).
 			WithCure("set known_hosts_file to a readable file in OpenSSH's format")
@@ -74,13 +74,10 @@ func (c *knownHostsCache) configure(cfg *ssh.ClientConfig, e endpoint) error {
 	return nil
 }
 
-func (c *knownHostsCache) load(path string) (*knownHosts, error) {
-	if path == "" {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return nil, err
-		}
-		path = filepath.Join(home, ".ssh", "known_hosts")
+func (c *knownHostsCache) load(auth config.Auth) (*knownHosts, error) {
+	path, err := auth.KnownHostsPath()
+	if err != nil {
+		return nil, err
 	}
 	sources := []string{path}
 	text, err := os.ReadFile(path)
