@@ -46,7 +46,11 @@ func (b *bench) measure(ctx context.Context, s *server, d *devices, f fleet, rou
 	defer s.record()()
 	c.asked, err = d.askedDuring(func() error {
 		cpu, err := s.cpuDuring(func() error {
+			end := time.Now().Add(time.Duration(rounds) * b.period())
 			c.outcome = f.rounds(ctx, rounds, b.period(), atOnce, check)
+			if ctx.Err() == nil {
+				time.Sleep(time.Until(end)) // streams and the diagnosis also cost after the last scrape
+			}
 			return ctx.Err()
 		})
 		c.perPort = cpu / time.Duration(rounds*len(f)*ports)
