@@ -35,7 +35,7 @@ func (st *Store) Export(s *metrics.Snapshot, now time.Time, v View) {
 		freeNames = freeNames || cells.text(portName, "") != ""
 	}
 	for _, key := range slices.Sorted(maps.Keys(st.ports)) {
-		st.drop(key, func(_ slot, c *cell) bool { return now.After(c.expires) })
+		st.drop(key, func(_ keys, c cell) bool { return now.After(c.expires) })
 		cells := st.ports[key]
 		// SR Linux names its QoS entries freely, and says which port each is for.
 		name := cmp.Or(cells.text(portName, ""), key)
@@ -45,7 +45,7 @@ func (st *Store) Export(s *metrics.Snapshot, now time.Time, v View) {
 		}
 		w := writer{View: v, s: s, cells: cells, name: name}
 		if freeNames && cells.text(portName, "") == "" {
-			w.without = tree().children["qos"] // the entry's port has not come yet, or is deleted
+			w.without = tree().child("qos") // the entry's port has not come yet, or is deleted
 		}
 		w.port()
 	}
@@ -61,10 +61,26 @@ func (st *Store) Identify(s *metrics.Snapshot) {
 }
 
 func (p port) text(m *measure, index string) string {
-	if c := p[slot{measure: m, index: index}]; c != nil {
+	if c := p[keys{index: index}].find(m); c != nil {
 		return c.text
 	}
 	return ""
+}
+
+// A slot is a value with the keys of its entry.
+type slot struct {
+	*cell
+	keys
+}
+
+func (p port) slots(yield func(slot) bool) {
+	for at, e := range p {
+		for i := range e.cells {
+			if !yield(slot{&e.cells[i], at}) {
+				return
+			}
+		}
+	}
 }
 
 // A writer exports one port.
@@ -84,35 +100,31 @@ func (w *writer) port() {
 		w.Classes.RoCE = lossless
 	}
 	w.unclassed = w.lacksLosslessQueue()
-	type entry struct {
-		slot
-		*cell
-	}
-	entries := make([]entry, 0, len(w.cells))
-	for at, c := range w.cells {
-		if at.family != "" && !slices.Contains(w.Disabled, at.part) && (w.without == nil || !c.source.within(w.without)) {
-			entries = append(entries, entry{at, c})
+	const usualSlots = 160
+	slots := make([]slot, 0, usualSlots)
+	for at := range w.cells.slots {
+		if at.family != "" && !slices.Contains(w.Disabled, at.part) && (w.without == nil || !at.source.within(w.without)) {
+			slots = append(slots, at)
 		}
 	}
 	// `parse` finds wrapped lines by comparing two readings series by series, so the order must be fixed.
-	slices.SortFunc(entries, func(a, b entry) int {
+	slices.SortFunc(slots, func(a, b slot) int {
 		if a.source != b.source {
 			return a.source.rank - b.source.rank
 		}
 		return cmp.Or(strings.Compare(a.index, b.index), strings.Compare(a.kind, b.kind))
 	})
-	for _, e := range entries {
-		at, c := e.slot, e.cell
+	for _, at := range slots {
 		l := at.labels
 		l.Interface = w.name
 		if !w.locate(at, &l) {
 			continue
 		}
 		if at.read == nil {
-			w.setting(at, c.text, l)
+			w.setting(at, at.text, l)
 		} else if l.Class != metrics.ClassLossy || w.AllQueues || !onlyLossless(at.measure) {
-			w.s.SetTime(c.arrived)
-			w.s.Add(at.family, c.number, l)
+			w.s.SetTime(at.arrived)
+			w.s.Add(at.family, at.number, l)
 		}
 	}
 }
@@ -178,7 +190,7 @@ func (w *writer) queue(at slot) (queue, class string) {
 
 // lacksLosslessQueue reports whether RoCE may be in a queue whose name tells nothing.
 func (w *writer) lacksLosslessQueue() (lacks bool) {
-	for at := range w.cells {
+	for at := range w.cells.slots {
 		if at.per == perQueue && at.part == queueDrops.part {
 			_, class := w.queue(at)
 			if class == metrics.ClassRoCE {

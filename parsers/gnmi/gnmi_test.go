@@ -317,7 +317,7 @@ func TestBadValuesCostOnlyThemselves(t *testing.T) {
 		counters + "/in-discards: 1.5e3\n":                               "is not a count",
 		counters + "/in-discards: 7\n" + counters + "/in-discards: x\n":  "is not a count",
 		counters + "/in-discards: 18446744073709551615\n":                "",
-		counters + `: {"in-discards": "12` + "\n":                        "unexpected EOF",
+		counters + `: {"in-discards": "12` + "\n":                        "cut short",
 		"interfaces/interface/state/counters/in-discards: 3\n":           "without a usable name",
 		"interfaces/interface[name=*]/state/counters/in-discards: 3\n":   "without a usable name",
 		"interfaces/interface[name=lo0]/state/counters/in-discards: 3\n": "",

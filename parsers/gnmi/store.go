@@ -3,17 +3,18 @@
 package gnmi
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	pb "github.com/openconfig/gnmi/proto/gnmi"
+	"github.com/tidwall/gjson"
 
 	"github.com/roce-exporter/roce_exporter/internal/failure"
 	"github.com/roce-exporter/roce_exporter/internal/transport/gnmi/flat"
@@ -25,6 +26,8 @@ const (
 	maxPorts  = 4096
 	maxValues = 300_000
 	maxText   = 255
+	// maxDepth is twice that of the deepest known leaf in JSON. Each level reads all those below it.
+	maxDepth = 24
 )
 
 // A Store holds the last value of each known leaf of one device, in bounded
@@ -34,18 +37,29 @@ type Store struct {
 	values int
 }
 
-type port map[slot]*cell
+// A port's values are kept by the keys of the list that they are in, since a notification tends to stay in one entry.
+type port map[keys]*entry
 
-type slot struct {
-	*measure
-	index, kind string
-}
+type keys struct{ index, kind string }
+
+type entry struct{ cells []cell }
 
 type cell struct {
+	*measure
 	source           *node
 	number           metrics.Value
 	text             string
 	arrived, expires time.Time
+}
+
+// find returns nil if there is no such value.
+func (e *entry) find(m *measure) *cell {
+	for i := 0; e != nil && i < len(e.cells); i++ {
+		if e.cells[i].measure == m {
+			return &e.cells[i]
+		}
+	}
+	return nil
 }
 
 // An update is the work on one notification.
@@ -54,6 +68,11 @@ type update struct {
 	arrived, expires time.Time
 	known            int
 	problems         failure.List
+
+	// entry is that of the last value, if it has one.
+	entry     *entry
+	entryPort string
+	entryKeys keys
 }
 
 // Apply takes in a notification, whose values are good from their arrival until
@@ -84,52 +103,45 @@ func (st *Store) Apply(n *pb.Notification, arrived, expires time.Time) (known in
 }
 
 func (u *update) decode(p place, data []byte) {
-	in := json.NewDecoder(bytes.NewReader(data))
-	in.UseNumber()
-	var value any
-	if err := in.Decode(&value); err != nil {
-		u.problems.Add(err, p.port, p.name)
-		return
+	if json.Valid(data) {
+		u.walk(p, gjson.ParseBytes(data), 0)
+	} else {
+		u.problems.Add(errors.New("the JSON is cut short or damaged"), p.port, p.name)
 	}
-	u.walk(p, value)
 }
 
 // walk takes a JSON subtree, in which the keys of a list are members of its entries.
-func (u *update) walk(p place, value any) {
-	switch value := value.(type) {
-	case []any:
-		for _, entry := range value {
-			u.walk(p, entry)
-		}
-	case map[string]any:
-		for name, member := range value {
+func (u *update) walk(p place, value gjson.Result, depth int) {
+	if text, ok := scalar(value); ok {
+		u.scalar(p, text)
+	}
+	if value.Type != gjson.JSON || depth > maxDepth {
+		return
+	}
+	if len(p.keys) > 0 && value.IsObject() {
+		for name, member := range value.ForEach {
 			if key, ok := scalar(member); ok {
-				p.bind(name, key)
+				p.bind(name.Str, key)
 			}
 		}
-		for name, member := range value {
-			below := p
-			// Some servers wrap a subtree in its own name.
-			if below.node = p.children[bare(name)]; below.node == nil && bare(name) == p.name {
-				below.node = p.node
-			}
-			if below.node != nil {
-				u.walk(below, member)
-			}
+	}
+	for name, member := range value.ForEach {
+		below := p
+		// A list's entries have no name, and some servers wrap a subtree in its own.
+		if below.node = p.child(name.Str); below.node == nil && (name.Type != gjson.String || means(name.Str, p.name)) {
+			below.node = p.node
 		}
-	default:
-		if text, ok := scalar(value); ok {
-			u.scalar(p, text)
+		if below.node != nil {
+			u.walk(below, member, depth+1)
 		}
 	}
 }
 
-func scalar(value any) (string, bool) {
-	if number, ok := value.(json.Number); ok {
-		return number.String(), true
+func scalar(value gjson.Result) (string, bool) {
+	if value.Type == gjson.Number {
+		return value.Raw, true
 	}
-	text, ok := value.(string)
-	return text, ok
+	return value.Str, value.Type == gjson.String
 }
 
 func (u *update) scalar(p place, text string) {
@@ -161,27 +173,14 @@ func (u *update) set(p place, number metrics.Value, text string) {
 		u.problems.Addf("%s comes without a usable name of its port", p.name)
 		return
 	}
-	cells, at := u.ports[p.port], slot{p.measure, p.index, p.kind}
-	if cells == nil && logical().MatchString(p.port) {
-		return
+	if at := (keys{p.index, p.kind}); u.entry == nil || p.port != u.entryPort || at != u.entryKeys {
+		u.entry, u.entryPort, u.entryKeys = u.ports[p.port][at], p.port, at
 	}
-	c := cells[at]
+	c := u.entry.find(p.measure)
 	if c == nil {
-		if u.values >= maxValues || cells == nil && len(u.ports) >= maxPorts {
-			u.problems.Addf("the device sends more than %d values or %d interfaces; the rest is left out", maxValues, maxPorts)
+		if c = u.add(p); c == nil {
 			return
 		}
-		if u.ports == nil {
-			u.ports = make(map[string]port)
-		}
-		// The copies let go of the message or the paste, of which a key may be a slice.
-		if cells == nil {
-			cells = make(port)
-			u.ports[strings.Clone(p.port)] = cells
-		}
-		c = &cell{source: p.node}
-		cells[slot{p.measure, strings.Clone(p.index), strings.Clone(p.kind)}] = c
-		u.values++
 	}
 	u.known++
 	if p.rank > c.source.rank && !u.arrived.After(c.expires) {
@@ -193,6 +192,33 @@ func (u *update) set(p place, number metrics.Value, text string) {
 	c.source, c.number, c.arrived, c.expires = p.node, number, u.arrived, u.expires
 }
 
+// add makes room for a new value. It returns nil for one that is not to be kept.
+func (u *update) add(p place) *cell {
+	entries := u.ports[p.port]
+	if entries == nil && logical().MatchString(p.port) {
+		return nil
+	}
+	if u.values >= maxValues || entries == nil && len(u.ports) >= maxPorts {
+		u.problems.Addf("the device sends more than %d values or %d interfaces; the rest is left out", maxValues, maxPorts)
+		return nil
+	}
+	if u.ports == nil {
+		u.ports = make(map[string]port)
+	}
+	// The copies let go of the message or the paste, of which a key may be a slice.
+	if entries == nil {
+		entries = make(port)
+		u.ports[strings.Clone(p.port)] = entries
+	}
+	if u.entry == nil {
+		u.entry = new(entry)
+		entries[keys{strings.Clone(p.index), strings.Clone(p.kind)}] = u.entry
+	}
+	u.values++
+	u.entry.cells = append(u.entry.cells, cell{measure: p.measure, source: p.node})
+	return u.entry.find(p.measure)
+}
+
 // remove deletes a subtree. A key that is left out stands for every entry.
 func (st *Store) remove(p place) {
 	if p.node == nil {
@@ -201,18 +227,23 @@ func (st *Store) remove(p place) {
 	fits := func(key, value string) bool { return key == "" || key == "*" || key == value }
 	for name := range st.ports {
 		if fits(p.port, name) {
-			st.drop(name, func(at slot, c *cell) bool {
+			st.drop(name, func(at keys, c cell) bool {
 				return c.source.within(p.node) && fits(p.index, at.index) && fits(p.kind, at.kind)
 			})
 		}
 	}
 }
 
-func (st *Store) drop(name string, gone func(slot, *cell) bool) {
-	cells := st.ports[name]
-	st.values -= len(cells)
-	maps.DeleteFunc(cells, gone)
-	if st.values += len(cells); len(cells) == 0 {
+func (st *Store) drop(name string, gone func(keys, cell) bool) {
+	entries := st.ports[name]
+	for at, e := range entries {
+		st.values -= len(e.cells)
+		e.cells = slices.DeleteFunc(e.cells, func(c cell) bool { return gone(at, c) })
+		if st.values += len(e.cells); len(e.cells) == 0 {
+			delete(entries, at)
+		}
+	}
+	if len(entries) == 0 {
 		delete(st.ports, name)
 	}
 }

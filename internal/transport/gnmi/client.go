@@ -26,6 +26,8 @@ import (
 const (
 	// maxMessage leaves room for all queues of 512 ports in one JSON value.
 	maxMessage = 16 << 20
+	// window is how far a subscription may send ahead. Left to itself, gRPC measures the link with pings all through each sample.
+	window = 1 << 20
 	// probeTime is how long a device that has told its capabilities gets to refuse the password.
 	probeTime = 3 * time.Second
 )
@@ -144,17 +146,16 @@ func (c *Client) stream(ctx context.Context, list *pb.SubscriptionList, receive 
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := pb.NewGNMIClient(c.conn).Subscribe(c.signed(ctx), grpc.ForceCodec(new(decoder)))
+	stream, err := pb.NewGNMIClient(c.conn).Subscribe(c.signed(ctx), grpc.ForceCodecV2(new(decoder)))
 	if err != nil {
 		return err
 	}
-	// After io.EOF, it is Recv that has the reason.
+	// After io.EOF, it is RecvMsg that has the reason.
 	if err := stream.Send(&pb.SubscribeRequest{Request: &pb.SubscribeRequest_Subscribe{Subscribe: list}}); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	for {
-		r, err := stream.Recv()
-		if err != nil {
+	for r := new(pb.SubscribeResponse); ; {
+		if err := stream.RecvMsg(r); err != nil {
 			return err
 		}
 		receive(r)

@@ -43,6 +43,7 @@ func (c *Client) dial(ctx context.Context) (*grpc.ClientConn, error) {
 			return nil, net.ErrClosed
 		}),
 		grpc.WithTransportCredentials(security), grpc.WithDisableRetry(), grpc.WithUserAgent("roce_exporter"),
+		grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(4*window),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)),
 	)
 	if err != nil {
