@@ -48,6 +48,9 @@ type stream struct {
 	// fault is the last value that could not be read.
 	fault   error
 	faultAt time.Time
+
+	carried time.Time // when the stream above it last brought its values
+	resting bool      // it has no subscription, and lives on those
 }
 
 // settling is how long a device may take over sending a sample.
@@ -71,6 +74,9 @@ func start(client Client, o Options, has *pb.CapabilityResponse) *session {
 			st.interval = max(o.SlowInterval, o.SampleInterval)
 		}
 		ss.streams = append(ss.streams, st)
+	}
+	nest(ss.streams)
+	for _, st := range ss.streams {
 		ss.open(st)
 	}
 	return ss
@@ -101,14 +107,21 @@ func (ss *session) receive(st *stream, r *pb.SubscribeResponse) {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
 	known, err := ss.store.Apply(r.GetUpdate(), now, now.Add(life(st.interval)))
-	if err != nil {
-		st.fault, st.faultAt = err, now
-	}
 	if r.GetSyncResponse() || known > 0 && st.heard.IsZero() {
 		ss.wake()
 	}
-	if st.synced = st.synced || r.GetSyncResponse(); known > 0 {
+	st.synced = st.synced || r.GetSyncResponse()
+	if st.hear(now, known, err); known > 0 {
+		ss.carry(st, r.GetUpdate(), now, err)
+	}
+}
+
+func (st *stream) hear(now time.Time, known int, fault error) {
+	if known > 0 {
 		st.heard = now
+	}
+	if fault != nil {
+		st.fault, st.faultAt = fault, now
 	}
 }
 
@@ -221,6 +234,7 @@ func (ss *session) export(s *metrics.Snapshot) (results []collectors.Result, err
 func (ss *session) renew() {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
+	ss.rest()
 	for i, st := range ss.streams {
 		problem := st.problem()
 		if problem == nil {

@@ -67,22 +67,6 @@ func (p port) text(m *measure, index string) string {
 	return ""
 }
 
-// A slot is a value with the keys of its entry.
-type slot struct {
-	*cell
-	keys
-}
-
-func (p port) slots(yield func(slot) bool) {
-	for at, e := range p {
-		for i := range e.cells {
-			if !yield(slot{&e.cells[i], at}) {
-				return
-			}
-		}
-	}
-}
-
 // A writer exports one port.
 type writer struct {
 	View
@@ -100,31 +84,35 @@ func (w *writer) port() {
 		w.Classes.RoCE = lossless
 	}
 	w.unclassed = w.lacksLosslessQueue()
-	const usualSlots = 160
-	slots := make([]slot, 0, usualSlots)
-	for at := range w.cells.slots {
-		if at.family != "" && !slices.Contains(w.Disabled, at.part) && (w.without == nil || !at.source.within(w.without)) {
-			slots = append(slots, at)
-		}
-	}
 	// `parse` finds wrapped lines by comparing two readings series by series, so the order must be fixed.
-	slices.SortFunc(slots, func(a, b slot) int {
-		if a.source != b.source {
-			return a.source.rank - b.source.rank
-		}
+	for _, at := range slices.SortedFunc(maps.Keys(w.cells), func(a, b keys) int {
 		return cmp.Or(strings.Compare(a.index, b.index), strings.Compare(a.kind, b.kind))
-	})
-	for _, at := range slots {
-		l := at.labels
-		l.Interface = w.name
-		if !w.locate(at, &l) {
+	}) {
+		w.entry(at)
+	}
+}
+
+func (w *writer) entry(at keys) {
+	queue, class := w.queue(at)
+	if w.unclassed {
+		class = metrics.All
+	}
+	for i, cells := 0, w.cells[at].cells; i < len(cells); i++ {
+		c := &cells[i]
+		if c.family == "" || slices.Contains(w.Disabled, c.part) || w.without != nil && c.source.within(w.without) {
 			continue
 		}
-		if at.read == nil {
-			w.setting(at, at.text, l)
-		} else if l.Class != metrics.ClassLossy || w.AllQueues || !onlyLossless(at.measure) {
-			w.s.SetTime(at.arrived)
-			w.s.Add(at.family, at.number, l)
+		l := c.labels
+		if l.Interface = w.name; c.per == perQueue && at.index != "" {
+			l.Queue, l.Class = queue, cmp.Or(class, metrics.ClassLossy)
+		} else if !w.locate(c.per, at.index, &l) {
+			continue
+		}
+		if c.read == nil {
+			w.setting(c, at.index, l)
+		} else if l.Class != metrics.ClassLossy || w.AllQueues || !onlyLossless(c.measure) {
+			w.s.SetTime(c.arrived)
+			w.s.Add(c.family, c.number, l)
 		}
 	}
 }
@@ -136,23 +124,19 @@ func onlyLossless(m *measure) bool {
 
 // locate fills in the labels that a leaf's index stands for. A queue or priority
 // group is taken to carry the priority of its own number.
-func (w *writer) locate(at slot, l *metrics.Labels) bool {
-	if at.per == perPort {
-		return true
-	}
-	if at.per == perQueue {
-		w.locateQueue(at, l)
-		return at.index != ""
-	}
-	n, err := strconv.ParseUint(at.index, 10, 3)
-	digit := strconv.Itoa(int(n))
+func (w *writer) locate(per scope, index string, l *metrics.Labels) bool {
 	switch {
-	case at.index == "" && at.per == perPriority:
+	case per == perPort:
+		return true
+	case index == "" && per == perPriority:
 		l.Priority = metrics.All // Cumulus's manual lists the time paused without a priority
 		return true
-	case at.per == perPriority:
+	}
+	n, err := strconv.ParseUint(index, 10, 3)
+	switch digit := strconv.Itoa(int(n)); per {
+	case perPriority:
 		l.Priority = digit
-	case at.per == perIngressPriority:
+	case perIngressPriority:
 		l.Queue, l.Class = "prio"+digit, w.Classes.Of(int(n))
 	default:
 		if l.Queue, l.Class = "pg"+digit, w.Classes.Of(int(n)); l.Class == metrics.ClassCNP {
@@ -162,17 +146,9 @@ func (w *writer) locate(at slot, l *metrics.Labels) bool {
 	return err == nil
 }
 
-func (w *writer) locateQueue(at slot, l *metrics.Labels) {
-	if l.Queue, l.Class = w.queue(at); w.unclassed {
-		l.Class = metrics.All
-	} else if l.Class == "" {
-		l.Class = metrics.ClassLossy
-	}
-}
-
 // queue returns a queue's labels. The class is empty for a name that an operator
 // chose, such as AF1, which does not tell what the queue carries.
-func (w *writer) queue(at slot) (queue, class string) {
+func (w *writer) queue(at keys) (queue, class string) {
 	name := strings.TrimPrefix(at.index, w.name)
 	word := strings.TrimRight(name, "0123456789")
 	digits := name[len(word):]
@@ -190,8 +166,8 @@ func (w *writer) queue(at slot) (queue, class string) {
 
 // lacksLosslessQueue reports whether RoCE may be in a queue whose name tells nothing.
 func (w *writer) lacksLosslessQueue() (lacks bool) {
-	for at := range w.cells.slots {
-		if at.per == perQueue && at.part == queueDrops.part {
+	for at, e := range w.cells {
+		if slices.ContainsFunc(e.cells, func(c cell) bool { return c.per == perQueue && c.part == queueDrops.part }) {
 			_, class := w.queue(at)
 			if class == metrics.ClassRoCE {
 				return false
@@ -203,11 +179,12 @@ func (w *writer) lacksLosslessQueue() (lacks bool) {
 }
 
 // setting exports a leaf that holds text.
-func (w *writer) setting(at slot, text string, l metrics.Labels) {
-	switch word := strings.ToLower(bare(text)); at.measure {
+func (w *writer) setting(c *cell, index string, l metrics.Labels) {
+	text := c.text
+	switch word := strings.ToLower(bare(text)); c.measure {
 	case operState:
 		if word != "" && word != "unknown" {
-			w.s.Add(at.family, metrics.Bool(word == "up"), l)
+			w.s.Add(c.family, metrics.Bool(word == "up"), l)
 		}
 		// NX-OS calls a port eth1/1 here, and Ethernet1/1 in the LLDP that it sends.
 		if slot, _, ok := strings.Cut(w.name, "/"); ok && strings.TrimRight(slot, "0123456789") == "eth" {
@@ -216,24 +193,24 @@ func (w *writer) setting(at slot, text string, l metrics.Labels) {
 		}
 	case stormed:
 		if word == "stormed" || word == "operational" {
-			w.s.Add(at.family, metrics.Bool(word == "stormed"), l)
+			w.s.Add(c.family, metrics.Bool(word == "stormed"), l)
 		}
 	case speed:
-		w.s.Add(at.family, bytesPerSecond(text), l)
+		w.s.Add(c.family, bytesPerSecond(text), l)
 	case description:
 		if l.Description = text; text != "" {
-			w.s.Add(at.family, metrics.Count(1), l)
+			w.s.Add(c.family, metrics.Count(1), l)
 		}
 	case noDrop:
 		if lossless, ok := bitmap(text); ok {
 			for priority := range priorities {
 				l.Priority = strconv.Itoa(priority)
-				w.s.Add(at.family, metrics.Bool(slices.Contains(lossless, priority)), l)
+				w.s.Add(c.family, metrics.Bool(slices.Contains(lossless, priority)), l)
 			}
 		}
 	case neighborChassis, neighborName:
 		if text != "" {
-			w.neighbor(at.index, l)
+			w.neighbor(index, l)
 		}
 	}
 }

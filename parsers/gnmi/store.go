@@ -3,8 +3,6 @@
 package gnmi
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,7 +12,6 @@ import (
 	"time"
 
 	pb "github.com/openconfig/gnmi/proto/gnmi"
-	"github.com/tidwall/gjson"
 
 	"github.com/roce-exporter/roce_exporter/internal/failure"
 	"github.com/roce-exporter/roce_exporter/internal/transport/gnmi/flat"
@@ -26,8 +23,6 @@ const (
 	maxPorts  = 4096
 	maxValues = 300_000
 	maxText   = 255
-	// maxDepth is twice that of the deepest known leaf in JSON. Each level reads all those below it.
-	maxDepth = 24
 )
 
 // A Store holds the last value of each known leaf of one device, in bounded
@@ -100,48 +95,6 @@ func (st *Store) Apply(n *pb.Notification, arrived, expires time.Time) (known in
 		}
 	}
 	return u.known, u.problems.Err()
-}
-
-func (u *update) decode(p place, data []byte) {
-	if json.Valid(data) {
-		u.walk(p, gjson.ParseBytes(data), 0)
-	} else {
-		u.problems.Add(errors.New("the JSON is cut short or damaged"), p.port, p.name)
-	}
-}
-
-// walk takes a JSON subtree, in which the keys of a list are members of its entries.
-func (u *update) walk(p place, value gjson.Result, depth int) {
-	if text, ok := scalar(value); ok {
-		u.scalar(p, text)
-	}
-	if value.Type != gjson.JSON || depth > maxDepth {
-		return
-	}
-	if len(p.keys) > 0 && value.IsObject() {
-		for name, member := range value.ForEach {
-			if key, ok := scalar(member); ok {
-				p.bind(name.Str, key)
-			}
-		}
-	}
-	for name, member := range value.ForEach {
-		below := p
-		// A list's entries have no name, and some servers wrap a subtree in its own.
-		if below.node = p.child(name.Str); below.node == nil && (name.Type != gjson.String || means(name.Str, p.name)) {
-			below.node = p.node
-		}
-		if below.node != nil {
-			u.walk(below, member, depth+1)
-		}
-	}
-}
-
-func scalar(value gjson.Result) (string, bool) {
-	if value.Type == gjson.Number {
-		return value.Raw, true
-	}
-	return value.Str, value.Type == gjson.String
 }
 
 func (u *update) scalar(p place, text string) {
