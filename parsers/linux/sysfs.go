@@ -47,8 +47,22 @@ var kernelLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`/(kernel/(?:debug/mlx5/[^/]+/cc_params|config/rdma_cm/[^/]+/ports/\d+)/\w+):(.*)`)
 })
 
+// singleSlashes makes one slash of several, as the kernel does. A script that joins "dir/" and "/name" leaves two.
+func singleSlashes(text string) string {
+	for strings.Contains(text, "//") {
+		text = strings.ReplaceAll(text, "//", "/")
+	}
+	return text
+}
+
 func fileLine(line string) (path, value string, ok bool) {
 	line = strings.TrimSpace(line)
+	if single := singleSlashes(line); len(single) < len(line) {
+		path, value, ok = fileLine(single)
+		// The value keeps its slashes: an alias may be a URL.
+		parts := strings.SplitN(line, ":", strings.Count(line, ":")-strings.Count(value, ":")+1)
+		return path, strings.TrimSpace(parts[len(parts)-1]), ok
+	}
 	if !strings.HasPrefix(line, "/") && !strings.HasPrefix(line, ".") && !strings.HasPrefix(line, "sys/") {
 		return "", "", false // grep's complaints name paths too
 	}
@@ -66,9 +80,7 @@ func fileLine(line string) (path, value string, ok bool) {
 		return "", "", false
 	}
 	path, value, ok = strings.Cut(line[at+1+len(class):], ":")
-	path = "class/" + class + strings.ReplaceAll(path, "//", "/")
-	// What is left of two slashes is a name that is missing, as from an unset shell variable.
-	return path, strings.TrimSpace(value), ok && !strings.Contains(path, "//")
+	return "class/" + class + path, strings.TrimSpace(value), ok
 }
 
 // Driver returns the kernel driver behind the folder of an interface or RDMA device, or "".
@@ -145,17 +157,17 @@ func (f Files) interfaces() (names []string) {
 }
 
 var (
-	sysfsLine = regexp.MustCompile(`(?m)^\s*[\w./:-]*/infiniband/[^/\s]+/+(?:ports/\d+/|fw_ver:|tc/\d+/|device/current_link_)`)
+	sysfsLine = regexp.MustCompile(`(?m)^\s*[\w./:-]*/infiniband/[^/\s]+/(?:ports/\d+/|fw_ver:|tc/\d+/|device/current_link_)`)
 	ecnLine   = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^\s*[\w./]*/class/net/[^/\s]+/+ecn/+roce_[nr]p/[\w/]+:`)
+		return regexp.MustCompile(`(?m)^\s*[\w./]*/class/net/[^/\s]+/ecn/roce_[nr]p/[\w/]+:`)
 	})
 	// The collector's own look at the host's layout, as a capture holds it.
 	surveyCommand = regexp.MustCompile(`^(?:grep -H \.|printf '%s\\n') /sys/(?:class/(?:infiniband|net)|bus/pci|kernel/debug)/`)
 )
 
 func detectSysfs(in parsers.Input) bool {
-	return surveyCommand.MatchString(in.Command) || strings.Contains(in.Text, "/infiniband/") && sysfsLine.MatchString(in.Text) ||
-		strings.Contains(in.Text, "/ecn/") && ecnLine().MatchString(in.Text)
+	return surveyCommand.MatchString(in.Command) || strings.Contains(in.Text, "/infiniband/") && sysfsLine.MatchString(singleSlashes(in.Text)) ||
+		strings.Contains(in.Text, "/ecn/") && ecnLine().MatchString(singleSlashes(in.Text))
 }
 
 func parseSysfs(in parsers.Input, s *metrics.Snapshot) error {

@@ -150,3 +150,24 @@ func TestProtobufTextKeepsItsClosingBrackets(t *testing.T) {
 		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
 }
+
+func TestSlashesInAPathMayBeDoubled(t *testing.T) {
+	const alias = "/sys/class/net/p0/operstate:up\n/sys/class/net/p0/ifalias:https://wiki.example.net//p0\n"
+	clean := folder + "/np_cnp_sent:34\n" + alias + "/sys/class/net/p0/ecn/roce_np/enable/3:1\n"
+	s, err := parse(Options{}, clean)
+	want := golden.Series(t, s)
+	if err != nil || !strings.Contains(want, sent) || !strings.Contains(want, "https://wiki.example.net//p0") {
+		t.Fatalf("error %v, and\n%s", err, want)
+	}
+	for i := range clean {
+		if before := clean[strings.LastIndex(clean[:i], "\n")+1 : i]; clean[i] != '/' || strings.Contains(before, ":") {
+			continue
+		}
+		for _, more := range []string{"/", "//"} {
+			text := clean[:i] + more + clean[i:]
+			if s, err := parse(Options{}, text); err != nil || golden.Series(t, s) != want {
+				t.Errorf("%s\ngave %v\n%s", text, err, golden.Series(t, s))
+			}
+		}
+	}
+}
