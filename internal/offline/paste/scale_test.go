@@ -72,11 +72,28 @@ func mergedDumps(tb testing.TB, text string) string {
 	return command + "\n" + string(merged) + "\n"
 }
 
+var scaled = []string{"cumulus", "esxi", "linux", "onyx", "snmp", "sonic"}
+
+func TestSeveralPortsInOnePaste(t *testing.T) {
+	for _, platform := range scaled {
+		var series [3]int
+		for i := range series {
+			s, err := parse(Options{}, usualInput(t, platform, i+1))
+			if series[i] = s.Len(); err != nil {
+				t.Errorf("%s, %d ports: %v", platform, i+1, err)
+			}
+		}
+		if each := series[1] - series[0]; each <= 0 || series[2]-series[1] != each {
+			t.Errorf("%s: one, two and three ports give %v series", platform, series)
+		}
+	}
+}
+
 // BenchmarkScaling parses 64 and 640 ports of each platform. Per byte of input,
 // the larger should cost what the smaller does: a growth of 1 is linear, and of
 // 10 quadratic. The metric "linear" is 1 if neither growth passes 2.
 func BenchmarkScaling(b *testing.B) {
-	for _, platform := range []string{"cumulus", "esxi", "linux", "onyx", "snmp", "sonic"} {
+	for _, platform := range scaled {
 		b.Run(platform, func(b *testing.B) {
 			inputs := [2]string{usualInput(b, platform, 64), usualInput(b, platform, 640)}
 			var seconds, bytes [2]float64

@@ -12,11 +12,11 @@ import (
 // The widths of the terminals and mails that wrap lines.
 const narrowest, widest = 60, 300
 
-// rejoin undoes the wrapping of a terminal as wide as the file's longest line,
-// and counts the joins. Whether there was any wrapping, only parsing can tell.
-func rejoin(file File) (joined File, joins int) {
+// rejoin undoes the wrapping of a terminal as wide as the file's longest line, and counts
+// the joins and the full lines that stay whole. Whether there was any wrapping, only parsing can tell.
+func rejoin(file File) (joined File, joins, whole int) {
 	if len(file.Data) > MaxSize {
-		return file, 0
+		return file, 0, 0
 	}
 	text := decode(file.Data)
 	lines, width := strings.Split(text, "\n"), 0
@@ -24,18 +24,27 @@ func rejoin(file File) (joined File, joins int) {
 		width = max(width, utf8.RuneCountInString(line))
 	}
 	if width < narrowest || width > widest || capture.Count(text) > 0 {
-		return file, 0
+		return file, 0, 0
 	}
 	var out strings.Builder
 	for i, line := range lines {
 		out.WriteString(line)
-		if utf8.RuneCountInString(line) == width && i+1 < len(lines) && mayContinue(line, lines[i+1]) {
-			joins++
-		} else {
-			out.WriteByte('\n')
+		if utf8.RuneCountInString(line) == width {
+			if i+1 < len(lines) && mayContinue(line, lines[i+1]) && !isHeading(lines[i+1:], width) {
+				joins++
+				continue
+			}
+			whole++
 		}
+		out.WriteByte('\n')
 	}
-	return File{file.Name, []byte(out.String())}, joins
+	return File{file.Name, []byte(out.String())}, joins, whole
+}
+
+// isHeading reports whether the lines begin with a table that is not wrapped: a line, and a rule of its length.
+func isHeading(lines []string, width int) bool {
+	return len(lines) > 1 && strings.HasPrefix(lines[1], "----") && len(lines[1]) < width &&
+		len(strings.TrimSpace(lines[0])) == len(strings.TrimSpace(lines[1]))
 }
 
 func mayContinue(line, next string) bool {
@@ -48,9 +57,9 @@ func mayContinue(line, next string) bool {
 }
 
 // gains reports whether joining lines gave more series, or completed a value or a
-// name. One wrong join can lengthen a table's last cell by the remark below it, so
-// a description or a neighbour counts only with several joins.
-func gains(joined, plain *metrics.Snapshot, joins int) bool {
+// name. A wrong join can lengthen a table's last cell by whatever is below it, so
+// a description or a neighbour counts only where wrapping is likely anyway.
+func gains(joined, plain *metrics.Snapshot, likely bool) bool {
 	if joined.Len() != plain.Len() {
 		return joined.Len() > plain.Len()
 	}
@@ -60,7 +69,7 @@ func gains(joined, plain *metrics.Snapshot, joins int) bool {
 		if !strings.HasPrefix(a.Interface, b.Interface) || !strings.HasPrefix(a.RDMADevice, b.RDMADevice) {
 			return false // a heading was swallowed
 		}
-		if joins == 1 {
+		if !likely {
 			a.Description, a.Neighbor = b.Description, b.Neighbor
 		}
 		completed = completed || after.Value != before[i].Value || a != b

@@ -46,3 +46,24 @@ func TestWrappedLinesGiveTheSameOrAnError(t *testing.T) {
 		}
 	}
 }
+
+// A script's output has no prompt between a table's last row, which may be the longest line, and what follows.
+func TestTablesThatFollowEachOtherAreNotJoined(t *testing.T) {
+	nics, devices := golden.Read(t, "testdata/esxi/nic_list.reference.txt"), golden.Read(t, "testdata/esxi/rdma_device_list.reference.txt")
+	oneNIC := regexp.MustCompile(`(?m)^vmnic5.*\n`).ReplaceAllString(nics, "")
+	for name, once := range map[string]string{"another table": nics + devices, "one row": oneNIC + devices, "a remark": nics + "End of the list\n"} {
+		want, _ := parse(Options{}, once)
+		got, err := parse(Options{}, strings.Repeat(once, 3))
+		if want.Len() == 0 || err != nil || golden.Series(t, got) != golden.Series(t, want) {
+			t.Errorf("%s: error %v, and\n%s", name, err, golden.Series(t, got))
+		}
+	}
+}
+
+func TestWrappedDescriptionsAreCompleted(t *testing.T) {
+	text := golden.Read(t, "testdata/esxi/nic_list.reference.txt")
+	want, _ := parse(Options{}, text)
+	if got, err := parse(Options{}, wrapped(text, 132)); err == nil || golden.Series(t, got) != golden.Series(t, want) {
+		t.Errorf("error %v, and\n%s", err, golden.Series(t, got))
+	}
+}
