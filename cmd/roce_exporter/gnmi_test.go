@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -90,8 +91,8 @@ func reference(t *testing.T) (server pb.GNMIServer, store func(line string)) {
 	}
 }
 
-func storeFixture(t *testing.T, store func(string)) {
-	for _, line := range strings.Split(strings.TrimSpace(golden.Read(t, "testdata/gnmi/eos.synthetic.txt")), "\n")[1:] {
+func storeFixture(t *testing.T, vendor string, store func(string)) {
+	for _, line := range strings.Split(strings.TrimSpace(golden.Read(t, "testdata/gnmi/"+vendor+".synthetic.txt")), "\n")[1:] {
 		store(line)
 	}
 }
@@ -106,7 +107,7 @@ func TestGNMIAgainstTheReferenceServer(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	server, store := reference(t)
-	storeFixture(t, store)
+	storeFixture(t, "eos", store)
 	address := serveGNMI(t, server, &tls.Config{Certificates: []tls.Certificate{testCertificate(t, dir)}})
 	e := startExporter(t, "--no-collector.local", gnmiConfig(t, dir, address, "secret", "vendor: eos, target: leaf, sample_interval: 1s, tls_config: {ca_file: ca.pem}"))
 
@@ -128,11 +129,52 @@ func TestGNMIAgainstTheReferenceServer(t *testing.T) {
 	wantTexts(t, page, `received_frames_total{interface="Ethernet1/1",priority="4"} 401 `)
 }
 
+// counted knows how many subscriptions are open.
+type counted struct {
+	pb.GNMIServer
+	open *atomic.Int32
+}
+
+func (c counted) Subscribe(stream pb.GNMI_SubscribeServer) error {
+	c.open.Add(1)
+	defer c.open.Add(-1)
+	return c.GNMIServer.Subscribe(stream)
+}
+
+func TestGNMIPathsOfJunosThatOverlapAreSentOnce(t *testing.T) {
+	t.Parallel()
+	server, store := reference(t)
+	storeFixture(t, "junos", store)
+	// This server sends only changes, so a path that has no value would hold up the first scrape.
+	store("state/interfaces/interface[name=et-0/0/1:2]/counters/pfc[priority=4]/in-pkts: 1")
+	open := new(atomic.Int32)
+	e := startExporter(t, "--no-collector.local", gnmiConfig(t, t.TempDir(), serveGNMI(t, counted{server, open}, nil), "secret", "vendor: junos, target: leaf, plaintext: true"))
+	e.probe(t, "leaf")
+	eventually(t, func() bool { return open.Load() == 9-2 }, e.log)
+
+	const port = "interfaces/interface[name=et-0/0/1:2]"
+	store(port + "/ethernet/state/counters/jnx-pfc-statistics[priority=3]/in-mac-pause-frames: 777")
+	store(port + "/state/counters/out-queue[queue-number=3]/red-drop-pkts: 888")
+	page := e.awaitProbe(t, "leaf", func(page string) bool {
+		return strings.Contains(page, `priority="3"} 777 `) && strings.Contains(page, `reason="wred"} 888 `)
+	})
+	wantTexts(t, page, `roce_collector_success{collector="counters"} 1`, `roce_collector_success{collector="queues"} 1`)
+}
+
+func TestAGNMISwitchWithoutPauseCountersGetsNoAllClear(t *testing.T) {
+	t.Parallel()
+	_, path := startFabric(t, sim.Options{Scenario: "healthy", Platforms: map[string]string{"leaf1": "gnmi/eos"}})
+	// Without `link` there are not even the pause frames of the whole port.
+	writeText(t, path, strings.Replace(readText(t, path), "defaults:\n", "defaults:\n    gnmi: {vendor: openconfig, sample_interval: 1s}\n    collectors: {link: false}\n", 1))
+	execute(t, "", "diagnose", "--config.file="+path, "--window=2s").want(t, 2, "collector counters fails")
+	execute(t, "", "check", "--config.file="+path, "leaf1").want(t, 1, "set gnmi.vendor")
+}
+
 func TestGNMIConnectionProblemsNameTheirCure(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	server, store := reference(t)
-	storeFixture(t, store)
+	storeFixture(t, "eos", store)
 	certificate := testCertificate(t, dir)
 	writePair(t, dir, certificate)
 	own := []tls.Certificate{certificate}

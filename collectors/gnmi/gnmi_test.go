@@ -256,6 +256,19 @@ func TestPartsThatAreOffAreNotAskedFor(t *testing.T) {
 	})
 }
 
+func TestOpenConfigSaysThatItLacksPFC(t *testing.T) {
+	for want, off := range map[string][]string{"counters:unsupported ": nil, "": {parts.Counters}} {
+		o := Options{Vendor: "openconfig"}
+		o.Disabled = off
+		inTime(t, o, func(t *testing.T, _ *fake, read func(time.Duration) reading) {
+			r := read(0)
+			if _, marks := r.one(metrics.ECNMarkedPackets); r.err != nil || r.failed != want || !marks {
+				t.Errorf("with %v off: error %v, failed %q", off, r.err, r.failed)
+			}
+		})
+	}
+}
+
 func TestTheVendorOfACapturedNXOSIsOpenConfig(t *testing.T) {
 	var has pb.CapabilityResponse
 	var fields map[string]json.RawMessage

@@ -14,6 +14,7 @@ import (
 
 	"github.com/roce-exporter/roce_exporter/collectors"
 	"github.com/roce-exporter/roce_exporter/internal/failure"
+	"github.com/roce-exporter/roce_exporter/internal/parts"
 	"github.com/roce-exporter/roce_exporter/metrics"
 	parser "github.com/roce-exporter/roce_exporter/parsers/gnmi"
 )
@@ -224,6 +225,10 @@ func (ss *session) export(s *metrics.Snapshot) (results []collectors.Result, err
 		return results, cmp.Or(err, errors.New("the subscriptions ended"))
 	}
 	o := ss.options
+	if !slices.Contains(o.Disabled, parts.Counters) && !slices.ContainsFunc(ss.streams, func(st *stream) bool { return st.part == parts.Counters }) {
+		results = append(results, collectors.Result{Name: parts.Counters, Err: failure.New(failure.Unsupported, "the switch is read by OpenConfig, which has no PFC counters").
+			WithCure("set gnmi.vendor if it is one of those known, or read the switch over SSH; to do without PFC, turn the collector `counters` off")})
+	}
 	ss.store.Export(s, time.Now(), parser.View{Classes: o.Classes, AllQueues: o.AllQueues, Keep: o.KeepInterface, Disabled: o.Disabled})
 	ss.store.Identify(s)
 	return results, nil
