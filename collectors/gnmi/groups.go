@@ -18,8 +18,6 @@ type group struct {
 	part  string
 	kind  kind
 	paths []string
-	// below is the path of another group that holds this one's, if that is asked for too.
-	below string
 }
 
 type kind int
@@ -51,7 +49,7 @@ const (
 )
 
 func vendors() []vendor {
-	one := func(part string, k kind, paths ...string) group { return group{part: part, kind: k, paths: paths} }
+	one := func(part string, k kind, paths ...string) group { return group{part, k, paths} }
 	queues := one(parts.Queues, counters, qosIface+"/output/queues/queue[name=*]/state")
 	openconfig := func(more ...group) []group {
 		return append(more,

@@ -8,50 +8,81 @@ import (
 	pb "github.com/openconfig/gnmi/proto/gnmi"
 )
 
-// Junos keeps its PFC and queue counters below paths that other groups ask for, and so may send them
-// twice. Whether it does is not assumed: the inner subscription is closed once the outer one has been
-// seen to carry its values, and is opened again like any other when they stop coming.
+// An overlap is a stream whose path lies below that of another, as Junos's PFC and queue counters do.
+// That the device then sends them twice is not assumed. The inner subscription is closed only if the first
+// sample of the outer one had as many of its values. Once opened again, it stays.
+type overlap struct {
+	inner   *stream
+	element string // the last of the inner path
+	carried int    // the inner values in the outer stream's first sample
+}
 
-// nest finds the streams whose path lies below that of another.
+// nest gives each stream its overlap.
 func nest(streams []*stream) {
 	for _, inner := range streams {
 		for _, outer := range streams {
-			if len(inner.paths) == 1 && inner.interval == outer.interval && strings.HasPrefix(inner.paths[0], outer.paths[0]+"/") {
-				inner.below = outer.paths[0]
+			if path := inner.paths[0]; len(inner.paths) == 1 && inner.interval == outer.interval && strings.HasPrefix(path, outer.paths[0]+"/") {
+				outer.overlap = overlap{inner: inner, element: path[strings.LastIndexByte(path, '/')+1:]}
 			}
 		}
 	}
 }
 
-// carry credits a notification to the streams below the one that brought it.
-func (ss *session) carry(outer *stream, n *pb.Notification, now time.Time, fault error) {
-	for _, st := range ss.streams {
-		if st.below != outer.paths[0] || !mentions(n, st.paths[0][strings.LastIndexByte(st.paths[0], '/')+1:]) {
-			continue
-		}
-		if st.carried = now; st.resting {
-			st.hear(now, 1, fault)
-		}
+// holds reports whether a path leads through the inner stream's, in any module.
+func (o *overlap) holds(path *pb.Path) bool {
+	return slices.ContainsFunc(path.GetElem(), func(e *pb.PathElem) bool {
+		module, ok := strings.CutSuffix(e.GetName(), o.element)
+		return ok && (module == "" || strings.HasSuffix(module, ":"))
+	})
+}
+
+// split parts a notification into the stream's own values and the inner stream's. Either may be nil.
+func (o *overlap) split(n *pb.Notification) (own, inner *pb.Notification) {
+	if o.inner == nil {
+		return n, nil
+	}
+	isInner := func(u *pb.Update) bool { return o.holds(u.GetPath()) }
+	isOwn := func(u *pb.Update) bool { return !isInner(u) }
+	switch updates := n.GetUpdate(); {
+	case o.holds(n.GetPrefix()):
+		return nil, n
+	case !slices.ContainsFunc(updates, isInner):
+		return n, nil
+	case !slices.ContainsFunc(updates, isOwn):
+		return nil, n
+	default:
+		return &pb.Notification{Prefix: n.GetPrefix(), Delete: n.GetDelete(), Update: slices.DeleteFunc(slices.Clone(updates), isInner)},
+			&pb.Notification{Prefix: n.GetPrefix(), Update: slices.DeleteFunc(slices.Clone(updates), isOwn)}
 	}
 }
 
-// mentions reports whether the path of some value has an element of that name, in any module.
-func mentions(n *pb.Notification, name string) bool {
-	in := func(path *pb.Path) bool {
-		return slices.ContainsFunc(path.GetElem(), func(e *pb.PathElem) bool {
-			module, ok := strings.CutSuffix(e.GetName(), name)
-			return ok && (module == "" || strings.HasSuffix(module, ":"))
-		})
+// carry takes in the inner stream's values that came by the outer one.
+func (ss *session) carry(outer *stream, n *pb.Notification, now time.Time) {
+	known, err := ss.store.Apply(n, now, now.Add(life(outer.interval)))
+	if !outer.synced {
+		outer.carried += known
 	}
-	return in(n.GetPrefix()) || slices.ContainsFunc(n.GetUpdate(), func(u *pb.Update) bool { return in(u.GetPath()) })
+	if outer.inner.resting {
+		outer.inner.hear(now, known, err)
+	}
 }
 
-// rest closes the working subscriptions whose last sample came by another too.
+// rest closes the subscriptions whose whole first sample came by another too.
 func (ss *session) rest() {
-	for i, st := range ss.streams {
-		if !st.resting && st.synced && time.Since(st.carried) <= st.interval+settling && st.problem() == nil {
-			st.cancel()
-			ss.streams[i] = &stream{group: st.group, interval: st.interval, cancel: st.cancel, opened: st.opened, heard: st.carried, synced: true, resting: true}
+	for _, outer := range ss.streams {
+		if in := outer.inner; in != nil && outer.synced && outer.live() && in.synced && in.live() && in.first == outer.carried && in.first > 0 {
+			in.resting = true
+			in.cancel()
 		}
+	}
+}
+
+// end notes why a stream's subscription has ended. One that rests ends with the one that carries it.
+func (st *stream) end(err error) {
+	if !st.resting {
+		st.ended = err
+	}
+	if st.inner != nil && st.inner.resting {
+		st.inner.ended = err
 	}
 }

@@ -2,6 +2,7 @@ package gnmi
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,46 +18,87 @@ import (
 	"github.com/roce-exporter/roce_exporter/metrics"
 )
 
-// A junosFake has one port, whose counters are the seconds since its birth.
+// A quirk is how a junosFake behaves. All but the last two are about the subscription above the PFC frames.
+type quirk int32
+
+const (
+	carriesAll quirk = iota
+	carriesNone
+	carriesOnePort
+	carriesOnlyKeys
+	refusesLink
+	spoilsLink
+	spoilsFrames
+	breaksOff
+)
+
+// A junosFake has two ports, whose counters are the seconds since its birth. It sends a port to a notification.
 type junosFake struct {
-	born time.Time
-	// apart keeps the PFC frames out of the subscription above them, refuse ends that, and garble spoils the frames.
-	apart, refuse, garble atomic.Bool
-	own                   atomic.Int32 // open subscriptions to the PFC frames
+	born  time.Time
+	quirk atomic.Int32
+	own   atomic.Int32 // open subscriptions to the PFC frames
 }
 
-func (*junosFake) Connect(context.Context) (*pb.CapabilityResponse, error) {
+func (f *junosFake) has(q quirk) bool { return quirk(f.quirk.Load()) == q }
+
+func (f *junosFake) Connect(context.Context) (*pb.CapabilityResponse, error) {
+	if f.has(breaksOff) {
+		return nil, failure.New(failure.Connect, "no")
+	}
 	return new(pb.CapabilityResponse), nil
 }
 
+const (
+	junosLink = iface + "/ethernet/state"
+	junosPFC  = junosLink + "/counters/jnx-pfc-statistics"
+)
+
+func (f *junosFake) port(asked, name string) *pb.Notification {
+	n := new(pb.Notification)
+	n.Prefix, _ = flat.Cut(strings.Replace(iface, "*", name, 1))
+	add := func(leaf string, spoilt bool) {
+		path, _ := flat.Cut(strings.TrimPrefix(leaf, iface))
+		value := &pb.TypedValue{Value: &pb.TypedValue_UintVal{UintVal: uint64(time.Since(f.born).Seconds())}}
+		if spoilt {
+			value.Value = &pb.TypedValue_StringVal{StringVal: "n/a"}
+		}
+		n.Update = append(n.Update, &pb.Update{Path: path, Val: value})
+	}
+	switch asked {
+	case iface + "/state":
+		add(asked+"/counters/in-discards", false)
+	case junosLink:
+		add(asked+"/counters/in-crc-errors", f.has(spoilsLink))
+		add(junosPFC+"[priority=3]/priority", false)
+	}
+	leftOut := f.has(carriesNone) || f.has(carriesOnlyKeys) || f.has(carriesOnePort) && name == "e2"
+	if asked == junosLink && f.has(carriesNone) {
+		n.Update = n.GetUpdate()[:1]
+	}
+	if asked == junosPFC || asked == junosLink && !leftOut {
+		add(junosPFC+"[priority=3]/in-mac-pause-frames", f.has(spoilsFrames))
+	}
+	return n
+}
+
 func (f *junosFake) Subscribe(ctx context.Context, list *pb.SubscriptionList, receive func(*pb.SubscribeResponse)) error {
-	const link, pfc = iface + "/ethernet/state", iface + "/ethernet/state/counters/jnx-pfc-statistics"
 	asked := flat.Format(list.GetSubscription()[0].GetPath())
-	if asked == pfc {
+	if asked == junosPFC {
 		f.own.Add(1)
 		defer f.own.Add(-1)
 	}
-	send := func(leaf string, garbled bool) {
-		path, _ := flat.Cut(strings.Replace(leaf, "*", "et-0/0/1", 1))
-		value := &pb.TypedValue{Value: &pb.TypedValue_UintVal{UintVal: uint64(time.Since(f.born).Seconds())}}
-		if garbled {
-			value.Value = &pb.TypedValue_StringVal{StringVal: "n/a"}
-		}
-		receive(&pb.SubscribeResponse{Response: &pb.SubscribeResponse_Update{Update: &pb.Notification{Update: []*pb.Update{{Path: path, Val: value}}}}})
-	}
-	for {
-		switch {
-		case asked == link && f.refuse.Load(), asked == junos+"/pfc":
+	for first := true; ; first = false {
+		if f.has(breaksOff) {
+			return failure.New(failure.Connect, "broken")
+		} else if asked == junos+"/pfc" || asked == junosLink && f.has(refusesLink) {
 			return failure.New(failure.Unsupported, "no")
-		case asked == link:
-			send(link+"/counters/in-crc-errors", false)
-		case asked == iface+"/state":
-			send(asked+"/counters/in-discards", false)
 		}
-		if asked == pfc || asked == link && !f.apart.Load() {
-			send(pfc+"[priority=3]/in-mac-pause-frames", f.garble.Load())
+		for _, name := range []string{"e1", "e2"} {
+			receive(&pb.SubscribeResponse{Response: &pb.SubscribeResponse_Update{Update: f.port(asked, name)}})
 		}
-		receive(&pb.SubscribeResponse{Response: &pb.SubscribeResponse_SyncResponse{SyncResponse: true}})
+		if first {
+			receive(&pb.SubscribeResponse{Response: &pb.SubscribeResponse_SyncResponse{SyncResponse: true}})
+		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -65,92 +107,85 @@ func (f *junosFake) Subscribe(ctx context.Context, list *pb.SubscriptionList, re
 	}
 }
 
-// overlapping runs a test on a fake clock. Its scrape waits 30 s, and returns the age of the PFC frames, or -1, and why their part failed.
-func overlapping(t *testing.T, off []string, test func(t *testing.T, f *junosFake, scrape func() (time.Duration, error))) {
+// An outcome is what a scrape of a junosFake gave.
+type outcome struct {
+	fresh, old int    // ports with PFC frames
+	failed     string // the parts, or "all"
+	own        int32  // after the scrape
+}
+
+// overlapping scrapes every 20 s on a fake clock, once under each quirk.
+func overlapping(t *testing.T, off []string, quirks ...quirk) (outcomes []outcome) {
 	synctest.Test(t, func(t *testing.T) {
 		f := &junosFake{born: time.Now()}
 		c := New(f, Options{Vendor: "junos", Options: collectors.Options{Disabled: append(off, parts.Queues, parts.QoS)}})
 		defer c.Close()
-		test(t, f, func() (time.Duration, error) {
-			time.Sleep(30 * time.Second)
+		for _, q := range quirks {
+			f.quirk.Store(int32(q))
+			time.Sleep(20 * time.Second)
 			synctest.Wait()
-			defer synctest.Wait()
-			r := reading{Snapshot: new(metrics.Snapshot)}
-			results, err := c.Collect(t.Context(), r.Snapshot)
-			if err != nil || results[0].Name != parts.Counters {
-				t.Fatal(results, err)
+			var s metrics.Snapshot
+			var o outcome
+			results, err := c.Collect(t.Context(), &s)
+			for _, r := range results {
+				if r.Err != nil {
+					o.failed += r.Name
+				}
 			}
-			if s, ok := r.one(metrics.PFCPauseReceivedFrames); ok {
-				return time.Since(f.born) - time.Duration(s.Value)*time.Second, results[0].Err
+			if err != nil {
+				o.failed = "all"
 			}
-			return -1, results[0].Err
-		})
+			for frames := range s.Samples(metrics.PFCPauseReceivedFrames) {
+				if frames.Value == time.Since(f.born).Seconds() {
+					o.fresh++
+				} else {
+					o.old++
+				}
+			}
+			synctest.Wait()
+			o.own = f.own.Load()
+			outcomes = append(outcomes, o)
+		}
 	})
+	return outcomes
 }
 
 func TestValuesThatComeTwiceAreAskedForOnce(t *testing.T) {
 	for name, c := range map[string]struct {
-		off           []string
-		apart, refuse bool
-		own           int32
+		quirk quirk
+		off   []string
+		want  outcome
 	}{
-		"carried":             {own: 0},
-		"not carried":         {apart: true, own: 1},
-		"the link is off":     {off: []string{parts.Link}, own: 1},
-		"the link is refused": {refuse: true, own: 1},
+		"carried":             {carriesAll, nil, outcome{fresh: 2}},
+		"not carried":         {carriesNone, nil, outcome{fresh: 2, own: 1}},
+		"one port of two":     {carriesOnePort, nil, outcome{fresh: 2, own: 1}},
+		"only the keys":       {carriesOnlyKeys, nil, outcome{fresh: 2, own: 1}},
+		"the link is off":     {carriesAll, []string{parts.Link}, outcome{fresh: 2, own: 1}},
+		"the link is refused": {refusesLink, nil, outcome{fresh: 2, failed: parts.Link, own: 1}},
+		"a bad link value":    {spoilsLink, nil, outcome{fresh: 2, failed: parts.Link}},
 	} {
-		overlapping(t, c.off, func(t *testing.T, f *junosFake, scrape func() (time.Duration, error)) {
-			f.apart.Store(c.apart)
-			f.refuse.Store(c.refuse)
-			for i := range 20 {
-				if age, err := scrape(); age != 0 || err != nil || f.own.Load() != c.own {
-					t.Fatalf("%s, scrape %d: %v old, error %v, %d subscriptions of their own", name, i, age, err, f.own.Load())
-				}
-			}
-		})
-	}
-}
-
-func TestCarriedValuesOutliveTheirCarrier(t *testing.T) {
-	for name, fault := range map[string]func(*junosFake) *atomic.Bool{
-		"it ends":            func(f *junosFake) *atomic.Bool { return &f.refuse },
-		"it leaves them out": func(f *junosFake) *atomic.Bool { return &f.apart },
-	} {
-		overlapping(t, nil, func(t *testing.T, f *junosFake, scrape func() (time.Duration, error)) {
-			_, _ = scrape()
-			fault(f).Store(true)
-			missed := 0
-			for range 20 {
-				age, err := scrape()
-				if age < 0 {
-					missed++
-				}
-				if age > life(10*time.Second) || (age < 0) != (err != nil) {
-					t.Errorf("%s: %v old, and error %v", name, age, err)
-				}
-			}
-			if missed > 1 || f.own.Load() != 1 {
-				t.Errorf("%s: missing in %d scrapes, with %d subscriptions of their own", name, missed, f.own.Load())
-			}
-			fault(f).Store(false)
-			for range 240 {
-				if age, err := scrape(); age != 0 || err != nil {
-					t.Fatalf("%s, afterwards: %v old, and error %v", name, age, err)
-				}
-			}
-			if f.own.Load() != 0 {
-				t.Errorf("%s: they are still asked for twice", name)
-			}
-		})
-	}
-}
-
-func TestABadCarriedValueFailsItsOwnPart(t *testing.T) {
-	overlapping(t, nil, func(t *testing.T, f *junosFake, scrape func() (time.Duration, error)) {
-		_, _ = scrape()
-		f.garble.Store(true)
-		if age, err := scrape(); age != -1 || err == nil || !strings.Contains(err.Error(), "not a count") {
-			t.Errorf("%v old, and error %v", age, err)
+		if got := slices.Compact(overlapping(t, c.off, slices.Repeat([]quirk{c.quirk}, 30)...)); !slices.Equal(got, []outcome{c.want}) {
+			t.Errorf("%s: %+v", name, got)
 		}
-	})
+	}
+}
+
+func TestCarriedValuesThroughAFault(t *testing.T) {
+	carried, own := outcome{fresh: 2}, outcome{fresh: 2, own: 1}
+	for name, c := range map[string]struct {
+		quirk quirk
+		want  []outcome // before, in three scrapes of the fault, and after
+	}{
+		"the carrier ends": {refusesLink, []outcome{
+			carried, {old: 2, failed: parts.Counters + parts.Link, own: 1}, {fresh: 2, failed: parts.Link, own: 1}, {fresh: 2, failed: parts.Link, own: 1}, own,
+		}},
+		"it leaves them out":    {carriesNone, []outcome{carried, {old: 2}, {failed: parts.Counters, own: 1}, own, own}},
+		"they are bad":          {spoilsFrames, []outcome{carried, {failed: parts.Counters}, {failed: parts.Counters}, {failed: parts.Counters}, carried}},
+		"the connection breaks": {breaksOff, []outcome{carried, {failed: "all"}, {failed: "all"}, {failed: "all"}, carried}},
+	} {
+		got := overlapping(t, nil, slices.Concat([]quirk{carriesAll, c.quirk, c.quirk, c.quirk}, slices.Repeat([]quirk{carriesAll}, 40))...)
+		if got = append(got[:4], got[len(got)-1]); !slices.Equal(got, c.want) {
+			t.Errorf("%s:\n got %+v\nwant %+v", name, got, c.want)
+		}
+	}
 }

@@ -50,8 +50,9 @@ type stream struct {
 	fault   error
 	faultAt time.Time
 
-	carried time.Time // when the stream above it last brought its values
-	resting bool      // it has no subscription, and lives on those
+	overlap
+	first   int  // the known leaves of its first sample
+	resting bool // its subscription is closed, because another carries its values
 }
 
 // settling is how long a device may take over sending a sample.
@@ -96,7 +97,7 @@ func (ss *session) open(st *stream) {
 			cancel()
 			ss.mu.Lock()
 			defer ss.mu.Unlock()
-			st.ended = cmp.Or(err, errors.New("the subscription ended"))
+			st.end(cmp.Or(err, errors.New("the subscription ended")))
 			ss.wake()
 		}()
 		err = ss.client.Subscribe(ctx, st.request(ss.encoding, st.interval), func(r *pb.SubscribeResponse) { ss.receive(st, r) })
@@ -107,13 +108,20 @@ func (ss *session) receive(st *stream, r *pb.SubscribeResponse) {
 	now := time.Now()
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
-	known, err := ss.store.Apply(r.GetUpdate(), now, now.Add(life(st.interval)))
+	own, inner := st.split(r.GetUpdate())
+	known, err := ss.store.Apply(own, now, now.Add(life(st.interval)))
+	if inner != nil {
+		ss.carry(st, inner, now)
+	}
 	if r.GetSyncResponse() || known > 0 && st.heard.IsZero() {
 		ss.wake()
 	}
-	st.synced = st.synced || r.GetSyncResponse()
-	if st.hear(now, known, err); known > 0 {
-		ss.carry(st, r.GetUpdate(), now, err)
+	if st.hear(now, known, err); !st.synced {
+		st.first += known
+	}
+	if r.GetSyncResponse() {
+		st.synced = true
+		ss.rest()
 	}
 }
 
@@ -239,7 +247,6 @@ func (ss *session) export(s *metrics.Snapshot) (results []collectors.Result, err
 func (ss *session) renew() {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
-	ss.rest()
 	for i, st := range ss.streams {
 		problem := st.problem()
 		if problem == nil {
