@@ -116,7 +116,12 @@ func decodeFlat(text string) (_ []*pb.Notification, err error) {
 		switch {
 		case rest == "":
 			continue
-		case !json.Valid([]byte(rest)) && rest[0] != '{' || rest == "true" || rest == "false":
+		case rest[0] == '{':
+			var object json.RawMessage
+			if json.NewDecoder(strings.NewReader(rest)).Decode(&object) == nil {
+				value = jsonValue(object) // without a remark that follows it
+			}
+		case !json.Valid([]byte(rest)) || rest == "true" || rest == "false":
 			value = &pb.TypedValue{Value: &pb.TypedValue_StringVal{StringVal: rest}}
 		}
 		n.Update = append(n.Update, &pb.Update{Path: path, Val: value})

@@ -326,6 +326,11 @@ func TestBadValuesCostOnlyThemselves(t *testing.T) {
 	}
 }
 
+func TestARemarkMayFollowASubtree(t *testing.T) {
+	text := `interfaces/interface[name=e1]/state/counters: {"out-discards": "5"}  <-- rising` + "\n"
+	platform.Check(t, parsers.Section{Text: text}, `roce_port_discards_total{direction="egress",interface="e1"} 5`, "ingress", "")
+}
+
 func TestMemoryIsBounded(t *testing.T) {
 	var st Store
 	var err error

@@ -38,17 +38,17 @@ func Parse(files []File, formats []parsers.Format, o Options) (*metrics.Snapshot
 	if err != nil {
 		return s, err
 	}
-	joinedFiles, likely := make([]File, len(files)), false
+	joinedFiles, most, likely := make([]File, len(files)), 0, false
 	var names []string
 	for i, file := range files {
 		var joins, whole int
 		if joinedFiles[i], joins, whole = rejoin(file); joins > 0 {
 			// Of a table's equally long rows, only the last has something else below it.
-			likely, names = likely || joins > max(whole, 1), append(names, file.Name)
+			most, likely, names = max(most, joins), likely || joins > max(whole, 1), append(names, file.Name)
 		}
 	}
 	if len(names) > 0 {
-		if joined, joinedErr := parseFiles(joinedFiles, formats, o); joinedErr == nil && gains(joined, s, likely) {
+		if joined, joinedErr := parseFiles(joinedFiles, formats, o); joinedErr == nil && gains(joined, s, most, likely) {
 			return joined, fmt.Errorf("%s: lines seem to be wrapped, and were joined again; to be sure of the values, redirect the output to a file", strings.Join(names, " or "))
 		}
 	}

@@ -58,8 +58,8 @@ func mayContinue(line, next string) bool {
 
 // gains reports whether joining lines gave more series, or completed a value or a
 // name. A wrong join can lengthen a table's last cell by whatever is below it, so
-// a description or a neighbour counts only where wrapping is likely anyway.
-func gains(joined, plain *metrics.Snapshot, likely bool) bool {
+// a neighbour counts only with several joins, and a description only where wrapping is likely anyway.
+func gains(joined, plain *metrics.Snapshot, joins int, likely bool) bool {
 	if joined.Len() != plain.Len() {
 		return joined.Len() > plain.Len()
 	}
@@ -70,7 +70,10 @@ func gains(joined, plain *metrics.Snapshot, likely bool) bool {
 			return false // a heading was swallowed
 		}
 		if !likely {
-			a.Description, a.Neighbor = b.Description, b.Neighbor
+			a.Description = b.Description
+		}
+		if joins == 1 {
+			a.Neighbor = b.Neighbor
 		}
 		completed = completed || after.Value != before[i].Value || a != b
 	}
