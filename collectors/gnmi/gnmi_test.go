@@ -257,12 +257,12 @@ func TestPartsThatAreOffAreNotAskedFor(t *testing.T) {
 }
 
 func TestOpenConfigSaysThatItLacksPFC(t *testing.T) {
-	for want, off := range map[string][]string{"counters:unsupported ": nil, "": {parts.Counters}} {
+	for want, off := range map[string][]string{"counters:unsupported": nil, "": {parts.Counters}} {
 		o := Options{Vendor: "openconfig"}
 		o.Disabled = off
 		inTime(t, o, func(t *testing.T, _ *fake, read func(time.Duration) reading) {
 			r := read(0)
-			if _, marks := r.one(metrics.ECNMarkedPackets); r.err != nil || r.failed != want || !marks {
+			if _, marks := r.one(metrics.ECNMarkedPackets); r.err != nil || strings.TrimSpace(r.failed) != want || !marks {
 				t.Errorf("with %v off: error %v, failed %q", off, r.err, r.failed)
 			}
 		})
