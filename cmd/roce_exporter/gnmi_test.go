@@ -147,6 +147,7 @@ func TestGNMIPathsOfJunosThatOverlapAreSentOnce(t *testing.T) {
 	storeFixture(t, "junos", store)
 	// This server sends only changes, so a path that has no value would hold up the first scrape.
 	store("state/interfaces/interface[name=et-0/0/1:2]/counters/pfc[priority=4]/in-pkts: 1")
+	store("interfaces/interface[name=et-0/0/1:2]/state/oper-status: UP")
 	open := new(atomic.Int32)
 	e := startExporter(t, "--no-collector.local", gnmiConfig(t, t.TempDir(), serveGNMI(t, counted{server, open}, nil), "secret", "vendor: junos, target: leaf, plaintext: true"))
 	e.probe(t, "leaf")

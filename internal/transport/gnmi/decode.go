@@ -47,6 +47,7 @@ type reusedUpdate struct {
 	path   reusedPath
 	value  pb.TypedValue
 	count  pb.TypedValue_UintVal
+	text   pb.TypedValue_StringVal
 	json   pb.TypedValue_JsonVal
 	ietf   pb.TypedValue_JsonIetfVal
 }
@@ -142,12 +143,14 @@ func (d *decoder) readUpdate(u *reusedUpdate, data []byte) bool {
 }
 
 func (u *reusedUpdate) readValue(data []byte) bool {
-	const count, json, ietf = 3<<3 | varint, 10<<3 | bytes, 11<<3 | bytes
+	const text, count, json, ietf = 1<<3 | bytes, 3<<3 | varint, 10<<3 | bytes, 11<<3 | bytes
 	u.update.Val = &u.value
 	switch tag, value, rest := nextField(data); {
 	case len(rest) == 0 && tag == count:
 		u.count.UintVal, _ = protowire.ConsumeVarint(value)
 		u.value.Value = &u.count
+	case len(rest) == 0 && tag == text:
+		u.text.StringVal, u.value.Value = string(value), &u.text
 	case len(rest) == 0 && tag == json:
 		u.json.JsonVal, u.value.Value = value, &u.json
 	case len(rest) == 0 && tag == ietf:
