@@ -82,6 +82,7 @@ func (f auditFlags) source(env environment) source.Source {
 		}
 		fleet := quietFleet(platform.Transports{})
 		defer fleet.Close()
+		c.Hurry()
 		readings := source.NewReadings(fleet, cmp.Or(f.window, readingsWindow))
 		if err := fleet.Apply(c); err != nil {
 			return err

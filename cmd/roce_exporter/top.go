@@ -93,6 +93,7 @@ func (f topFlags) fromReadings(ctx context.Context, env environment) error {
 		return err
 	}
 	defer fleet.Close()
+	c.Hurry()
 	for i, t := range c.Targets {
 		c.Targets[i].Interval = max(f.Interval, platform.Refresh(t), source.NextSample(t))
 	}

@@ -13,9 +13,11 @@ import (
 type GNMIOptions struct {
 	Vendor         string // empty is detected
 	SampleInterval time.Duration
-	Target         string // for the prefix of each request
-	Plaintext      bool
-	TLS            promconfig.TLSConfig
+	// BriskInterval is the SampleInterval after Hurry.
+	BriskInterval time.Duration
+	Target        string // for the prefix of each request
+	Plaintext     bool
+	TLS           promconfig.TLSConfig
 }
 
 type rawGNMI struct {
@@ -47,7 +49,18 @@ func (v *tlsVersion) parse(s string) error {
 	return nil
 }
 
-const defaultSampleInterval = 10 * time.Second
+const (
+	// defaultSampleInterval is half the usual scrape interval. Each sample costs both ends CPU, and a scrape takes only the last.
+	defaultSampleInterval = 15 * time.Second
+	briskSampleInterval   = 10 * time.Second
+)
+
+// Hurry is for a command whose user waits for rates. It has switches sample more often, unless their sample_interval is set.
+func (c *Config) Hurry() {
+	for i, t := range c.Targets {
+		c.Targets[i].GNMI.SampleInterval = t.GNMI.BriskInterval
+	}
+}
 
 func (g rawGNMI) over(d rawGNMI) rawGNMI {
 	t, dt := g.TLS.Value, d.TLS.Value
@@ -87,6 +100,7 @@ func (l *loader) overGNMI(t *Target, p Platform, own, r rawTarget) {
 	t.GNMI = GNMIOptions{
 		Vendor:         string(g.Vendor.Value),
 		SampleInterval: time.Duration(g.SampleInterval.orValue(duration(usual))),
+		BriskInterval:  time.Duration(g.SampleInterval.orValue(duration(min(usual, briskSampleInterval)))),
 		Target:         g.Target.Value,
 		Plaintext:      g.Plaintext.Value,
 	}
