@@ -65,7 +65,7 @@ func TestSecretAndKeyFilesHaveASizeLimit(t *testing.T) {
 		"private_key_file: huge":              "huge is larger than 1 MiB",
 		"password: x, known_hosts_file: huge": "huge is larger than 64 MiB",
 	} {
-		path := saveFile(t, dir, "c.yml", fmt.Sprintf("auths: {a: {username: u, %s}}\ntargets: [{address: '%s', platform: linux, auth: a, timeout: 5s}]", keys, listener.Addr()))
+		path := saveFile(t, dir, "c.yml", fmt.Sprintf("auths: {a: {username: u, %s}}\ntargets: [{address: '%s', platform: linux, auth: a, timeout: 1m}]", keys, listener.Addr()))
 		execute(t, "", "check", "--config.file", path).want(t, exitFailed, want)
 		execute(t, "", "check", "--offline", "--config.file", path).want(t, exitFailed, want)
 	}
