@@ -6,6 +6,8 @@ import (
 	"time"
 
 	pb "github.com/openconfig/gnmi/proto/gnmi"
+
+	"github.com/roce-exporter/roce_exporter/internal/failure"
 )
 
 // An overlap is a stream whose path lies below that of another, as Junos's PFC and queue counters do.
@@ -73,6 +75,15 @@ func (ss *session) rest() {
 		if in := outer.inner; in != nil && outer.synced && outer.live() && in.synced && in.live() && in.first == outer.carried && in.first > 0 {
 			in.resting = true
 			in.cancel()
+		}
+	}
+}
+
+// endResting ends the resting streams of the parts that have lost a value, which their own subscription may yet bring.
+func (ss *session) endResting(parts []string) {
+	for _, st := range ss.streams {
+		if st.resting && st.ended == nil && slices.Contains(parts, st.part) {
+			st.ended = failure.New(failure.Timeout, "some of its values have stopped coming").WithCure("wait for the next scrape")
 		}
 	}
 }

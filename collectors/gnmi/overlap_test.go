@@ -179,9 +179,10 @@ func TestCarriedValuesThroughAFault(t *testing.T) {
 		"the carrier ends": {refusesLink, []outcome{
 			carried, {old: 2, failed: parts.Counters + parts.Link, own: 1}, {fresh: 2, failed: parts.Link, own: 1}, {fresh: 2, failed: parts.Link, own: 1}, own,
 		}},
-		"it leaves them out":    {carriesNone, []outcome{carried, {old: 2}, {failed: parts.Counters, own: 1}, own, own}},
-		"they are bad":          {spoilsFrames, []outcome{carried, {failed: parts.Counters}, {failed: parts.Counters}, {failed: parts.Counters}, carried}},
-		"the connection breaks": {breaksOff, []outcome{carried, {failed: "all"}, {failed: "all"}, {failed: "all"}, carried}},
+		"it leaves them out":     {carriesNone, []outcome{carried, {old: 2}, {failed: parts.Counters, own: 1}, own, own}},
+		"it leaves one port out": {carriesOnePort, []outcome{carried, {fresh: 1, old: 1}, {fresh: 1, failed: parts.Counters, own: 1}, own, own}},
+		"they are bad":           {spoilsFrames, []outcome{carried, {failed: parts.Counters}, {failed: parts.Counters}, {failed: parts.Counters}, carried}},
+		"the connection breaks":  {breaksOff, []outcome{carried, {failed: "all"}, {failed: "all"}, {failed: "all"}, carried}},
 	} {
 		got := overlapping(t, nil, slices.Concat([]quirk{carriesAll, c.quirk, c.quirk, c.quirk}, slices.Repeat([]quirk{carriesAll}, 40))...)
 		if got = append(got[:4], got[len(got)-1]); !slices.Equal(got, c.want) {

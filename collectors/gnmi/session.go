@@ -217,6 +217,11 @@ func (st *stream) problem() error {
 func (ss *session) export(s *metrics.Snapshot) (results []collectors.Result, err error) {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
+	o, counting := ss.options, ss.counting()
+	if counting {
+		ss.store.Export(s, time.Now(), parser.View{Classes: o.Classes, AllQueues: o.AllQueues, Keep: o.KeepInterface, Disabled: o.Disabled})
+		ss.endResting(ss.store.Expired())
+	}
 	for _, st := range ss.streams {
 		problem := st.problem()
 		if i := slices.IndexFunc(results, func(r collectors.Result) bool { return r.Name == st.part }); i < 0 {
@@ -229,15 +234,13 @@ func (ss *session) export(s *metrics.Snapshot) (results []collectors.Result, err
 			err = problem
 		}
 	}
-	if !ss.counting() {
+	if !counting {
 		return results, cmp.Or(err, errors.New("the subscriptions ended"))
 	}
-	o := ss.options
 	if !slices.Contains(o.Disabled, parts.Counters) && !slices.ContainsFunc(ss.streams, func(st *stream) bool { return st.part == parts.Counters }) {
 		results = append(results, collectors.Result{Name: parts.Counters, Err: failure.New(failure.Unsupported, "the switch is read by OpenConfig, which has no PFC counters").
 			WithCure("set gnmi.vendor if it is one of those known, or read the switch over SSH; to do without PFC, turn the collector `counters` off")})
 	}
-	ss.store.Export(s, time.Now(), parser.View{Classes: o.Classes, AllQueues: o.AllQueues, Keep: o.KeepInterface, Disabled: o.Disabled})
 	ss.store.Identify(s)
 	return results, nil
 }

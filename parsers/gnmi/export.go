@@ -27,6 +27,7 @@ type View struct {
 // Export forgets the values that have expired by now, and adds the rest to s.
 // Each counter has the time of its arrival.
 func (st *Store) Export(s *metrics.Snapshot, now time.Time, v View) {
+	st.expired = nil
 	if len(v.Classes.RoCE) == 0 {
 		v.Classes = metrics.DefaultClasses()
 	}
@@ -35,7 +36,13 @@ func (st *Store) Export(s *metrics.Snapshot, now time.Time, v View) {
 		freeNames = freeNames || cells.text(portName, "") != ""
 	}
 	for _, key := range slices.Sorted(maps.Keys(st.ports)) {
-		st.drop(key, func(_ keys, c cell) bool { return now.After(c.expires) })
+		st.drop(key, func(_ keys, c cell) bool {
+			gone := now.After(c.expires)
+			if gone && !slices.Contains(st.expired, c.part) {
+				st.expired = append(st.expired, c.part)
+			}
+			return gone
+		})
 		cells := st.ports[key]
 		// SR Linux names its QoS entries freely, and says which port each is for.
 		name := cmp.Or(cells.text(portName, ""), key)
@@ -51,6 +58,9 @@ func (st *Store) Export(s *metrics.Snapshot, now time.Time, v View) {
 	}
 	s.SetTime(time.Time{})
 }
+
+// Expired returns the parts of which the last Export forgot a value.
+func (st *Store) Expired() []string { return st.expired }
 
 // Identify adds roce_device_info, with the host name and version if they have come.
 func (st *Store) Identify(s *metrics.Snapshot) {

@@ -28,8 +28,9 @@ const (
 // A Store holds the last value of each known leaf of one device, in bounded
 // memory. The zero Store is empty and ready, and serves one goroutine at a time.
 type Store struct {
-	ports  map[string]port // "" is the device itself
-	values int
+	ports   map[string]port // "" is the device itself
+	values  int
+	expired []string // parts
 }
 
 // A port's values are kept by the keys of the list that they are in, since a notification tends to stay in one entry.
