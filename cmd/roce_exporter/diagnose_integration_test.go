@@ -58,6 +58,25 @@ func TestDiagnoseFromPrometheus(t *testing.T) {
 	eventually(t, func() bool { return strings.Contains(e.get(t, "/incidents?since=5m"), "storm at esx2 vmnic4") }, e.log)
 }
 
+// The newest scrape of a streaming switch holds no counter of its own time.
+func TestDiagnoseStreamingSwitchesFromPrometheus(t *testing.T) {
+	platforms := map[string]string{"leaf1": "gnmi/eos", "leaf2": "gnmi/eos", "leaf3": "gnmi/cumulus", "leaf4": "gnmi/junos", "spine1": "gnmi/srlinux", "spine2": "gnmi/eos"}
+	scenarios, config, devices := []string{"healthy", "storm"}, "scrape_configs:\n", 0
+	for _, scenario := range scenarios {
+		fabric, e := serveFabric(t, sim.Options{Scenario: scenario, Platforms: platforms, Interval: 4 * time.Second})
+		devices += len(fabric.Devices())
+		config += fmt.Sprintf("  - {job_name: %s, http_sd_configs: [{url: 'http://%s/sd'}]}\n", scenario, e.address)
+	}
+	p := promtest.Start(t, config, "")
+	p.Await(t, fmt.Sprintf("count(sum_over_time(roce_up[5m]) >= 6) == %d", devices))
+	for range 4 {
+		for _, scenario := range scenarios {
+			wantDiagnosis(t, scenario, execute(t, "", "diagnose", "--prometheus.url", p.URL, "--selector", fmt.Sprintf("job=%q", scenario), "--output=json"))
+		}
+		time.Sleep(time.Second)
+	}
+}
+
 func TestConfigurationsOfPrometheusInTheManual(t *testing.T) {
 	for page, blocks := range yamlBlocks(t, "scrape_configs", "rule_files") {
 		for _, block := range blocks {

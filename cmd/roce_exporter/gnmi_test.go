@@ -165,8 +165,8 @@ func TestGNMIPathsOfJunosThatOverlapAreSentOnce(t *testing.T) {
 func TestAGNMISwitchWithoutPauseCountersGetsNoAllClear(t *testing.T) {
 	t.Parallel()
 	_, path := startFabric(t, sim.Options{Scenario: "healthy", Platforms: map[string]string{"leaf1": "gnmi/eos"}})
-	// Without `link` there are not even the pause frames of the whole port.
-	writeText(t, path, strings.Replace(readText(t, path), "defaults:\n", "defaults:\n    gnmi: {vendor: openconfig, sample_interval: 1s}\n    collectors: {link: false}\n", 1))
+	// The pause frames of the whole port, which OpenConfig has, may leave PFC out.
+	writeText(t, path, strings.Replace(readText(t, path), "defaults:\n", "defaults:\n    gnmi: {vendor: openconfig, sample_interval: 1s}\n", 1))
 	execute(t, "", "diagnose", "--config.file="+path, "--window=2s").want(t, 2, "collector counters fails")
 	execute(t, "", "check", "--config.file="+path, "leaf1").want(t, 1, "set gnmi.vendor")
 }

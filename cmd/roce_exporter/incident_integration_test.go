@@ -32,7 +32,8 @@ type past struct {
 
 func backfilled(t *testing.T, jobs map[string][]play.Scrape) string {
 	t.Helper()
-	return promtest.Start(t, "", play.Backfill(t, jobs), "--storage.tsdb.retention.time=100y").URL
+	// Commands that run in this process leave their connections open, and Prometheus stalls at its limit.
+	return promtest.Start(t, "", play.Backfill(t, jobs), "--storage.tsdb.retention.time=100y", "--web.max-connections=10000").URL
 }
 
 func (p past) diagnose(t *testing.T, at time.Duration, args ...string) outcome {
@@ -81,6 +82,37 @@ func TestEveryScenarioThroughTimeFromPrometheus(t *testing.T) {
 			}
 			if p.Interval == scrapeIntervals[1] && scenario == "storm" {
 				wantTexts(t, got.stderr, "Searching", "Judging 2 of")
+			}
+		})
+	}
+}
+
+// A streamed counter is older than its scrape, where that of a slow switch is younger.
+func TestStreamingSwitchesThroughTimeFromPrometheus(t *testing.T) {
+	jobs, plans := map[string][]play.Scrape{}, map[string]play.Plan{}
+	for n, scenario := range sim.Scenarios() {
+		for i := range *offsets * 3 {
+			if job, p := fmt.Sprint(scenario.Name, "-", i), planStreams(uint64(n), i); i < 3 || scenario.Name == "storm" || *offsets > 2 {
+				jobs[job], plans[job] = recorded(t, scenario.Name).Scrapes(p), p
+			}
+		}
+	}
+	// What Prometheus holds at a moment ends with the last scrape.
+	for _, job := range []string{"storm-0", "storm-1", "storm-2", "storm-3", "storm-4", "storm-5", "healthy-0", "healthy-1", "healthy-2"} {
+		p := plans[job]
+		p.End = p.Onset + 4*p.Interval
+		jobs["now "+job] = recorded(t, job[:len(job)-2]).Scrapes(p)
+	}
+	url := backfilled(t, jobs)
+	for job, plan := range plans {
+		t.Run(job, func(t *testing.T) {
+			t.Parallel()
+			p, scenario := past{url, job, plan}, job[:strings.LastIndex(job, "-")]
+			p.wantEachStepRight(t, scenario)
+			h, _ := p.since(t)
+			wantIncidents(t, scenario, plan, h.Incidents)
+			if p.job = "now " + job; jobs[p.job] != nil {
+				wantDiagnosis(t, scenario, p.diagnose(t, p.Onset+4*p.Interval, "--output=json"))
 			}
 		})
 	}

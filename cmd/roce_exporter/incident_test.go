@@ -60,7 +60,8 @@ func edited(p play.Plan, scrapes []play.Scrape, edit func(target string, at time
 	return slices.DeleteFunc(scrapes, func(s play.Scrape) bool { return s.Snapshot.Len() == 0 })
 }
 
-// wantRightAt holds the findings of one moment against the plan.
+// wantRightAt holds the findings of one moment against the plan. A fault must be named once a whole
+// interval of it was read. A stream's interval can be a sample longer, and end a sample earlier.
 func wantRightAt(t *testing.T, scenario string, p play.Plan, now time.Time, findings []checks.Finding) {
 	t.Helper()
 	at := now.Sub(p.Start)
@@ -72,7 +73,7 @@ func wantRightAt(t *testing.T, scenario string, p play.Plan, now time.Time, find
 		}
 	}
 	for _, want := range expectedFindings[scenario] {
-		if at >= p.Onset+2*p.Interval && at < p.Cure && !slices.Contains(found, want) {
+		if at >= p.Onset+2*(p.Interval+p.SampleInterval) && at < p.Cure && !slices.Contains(found, want) {
 			t.Errorf("%v after the onset: got %q, want %s", at-p.Onset, found, want)
 		}
 	}
@@ -86,7 +87,7 @@ func wantIncidents(t *testing.T, scenario string, p play.Plan, incidents []incid
 		found = append(found, describe(in.Finding))
 		// Times in JSON are cut to the second.
 		start, end := in.Start.Sub(p.Start)-p.Onset, in.End.Sub(p.Start)-p.Cure
-		if max(start.Abs(), end.Abs()) > p.Interval+time.Second || in.StartedEarlier || in.EndUnseen {
+		if max(start.Abs(), end.Abs()) > p.Interval+p.SampleInterval+time.Second || in.StartedEarlier || in.EndUnseen {
 			t.Errorf("%s: the start is off by %v (earlier: %v), the end by %v (unseen: %v)", describe(in.Finding), start, in.StartedEarlier, end, in.EndUnseen)
 		}
 	}
@@ -103,6 +104,27 @@ func TestEveryScenarioThroughTimeFromReadings(t *testing.T) {
 				p := planFault(scrapeIntervals[i%2], 5, uint64(n)<<32+i)
 				scrapes := recorded(t, scenario.Name).Scrapes(p)
 				t.Run(fmt.Sprint(p.Interval, "-", i/2), func(t *testing.T) { playFromReadings(t, scenario.Name, p, scrapes) })
+			}
+		})
+	}
+}
+
+// planStreams has switches stream. The defaults give the first two pairs of intervals.
+func planStreams(scenario, i uint64) play.Plan {
+	seconds := [][2]time.Duration{{30, 15}, {15, 7}, {15, 10}}[i%3]
+	p := planFault(seconds[0]*time.Second, 7, scenario<<32+i)
+	p.SampleInterval = seconds[1] * time.Second
+	return p
+}
+
+func TestStreamingSwitchesThroughTimeFromReadings(t *testing.T) {
+	for n, scenario := range sim.Scenarios() {
+		t.Run(scenario.Name, func(t *testing.T) {
+			t.Parallel()
+			for i := range *offsets * 3 {
+				p := planStreams(uint64(n), i)
+				scrapes := recorded(t, scenario.Name).Scrapes(p)
+				t.Run(fmt.Sprint(p.Interval, "-", p.SampleInterval, "-", i/3), func(t *testing.T) { playFromReadings(t, scenario.Name, p, scrapes) })
 			}
 		})
 	}

@@ -28,7 +28,7 @@ func pauseWithoutMarks(graphs []*graph) []Finding {
 			}
 			o.walk(func(e *edge, _ int) {
 				n := e.to.Owner()
-				if n != nil && e.active() && !e.unconfirmed && !e.isNew() && !stalled[n] && (worst[n] == nil || e.ratio > worst[n].ratio) {
+				if n != nil && e.active() && !e.unconfirmed && !e.isNew() && !e.mayLag() && !stalled[n] && (worst[n] == nil || e.ratio > worst[n].ratio) {
 					worst[n], priority[e] = e, g.priority
 				}
 			})
@@ -57,7 +57,12 @@ func pauseWithoutMarks(graphs []*graph) []Finding {
 }
 
 // marksNothing is false while a port was not read, which may be the very one that marks.
+// The pause that a stream tells of may be older than the marks.
 func marksNothing(n *fabric.Node) bool {
+	marked := func(c *fabric.Counters) bool { return c != nil && c.Marks.Value() > 0 }
+	if nearStream(n) && slices.ContainsFunc(n.Ends, func(e *fabric.End) bool { return slices.ContainsFunc(e.Earlier[:], marked) }) {
+		return false
+	}
 	return n.Seen() && n.IsSwitch() && slices.ContainsFunc(n.Ends, func(e *fabric.End) bool { return e.Marks.Known() }) &&
 		!slices.ContainsFunc(n.Ends, func(e *fabric.End) bool { return e.Marks.Value() > 0 || e.Up.Is(1) && !e.Marks.Known() })
 }

@@ -119,7 +119,9 @@ func lostUplinks(n *fabric.Node, down []*fabric.End, pauseBegins bool) Finding {
 	lasts := func(e *fabric.End) bool {
 		return e.Up.Is(0) && !slices.ContainsFunc(e.UpBefore[:readings], func(up fabric.Number) bool { return up.Is(1) })
 	}
-	if !slices.ContainsFunc(down, func(e *fabric.End) bool { return lasts(e) || lasts(e.Far) }) {
+	// The last sample of a switch that has died still has its links up.
+	unconfirmed := lags(n) && !slices.ContainsFunc(down, func(e *fabric.End) bool { return !e.Up.Is(1) })
+	if unconfirmed || !slices.ContainsFunc(down, func(e *fabric.End) bool { return lasts(e) || lasts(e.Far) }) {
 		f.Cause, f.Confidence, f.Severity, f.Provisional = causeTooEarly, low, warning, true
 		f.Summary = fmt.Sprintf("Links of %s have just gone down, and it is too early to tell a flap from a lost link or a dead switch.", n.Name)
 		f.NextStep = lookAgain

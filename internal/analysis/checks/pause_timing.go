@@ -109,6 +109,17 @@ func (e *edge) isWaning() bool { return e.ending || e.ratio < waneShare*e.before
 
 func (m measure) wasQuiet() bool { return m.known && !m.active() }
 
+func lags(n *fabric.Node) bool { return n != nil && n.Device.Lags() }
+
+func nearStream(n *fabric.Node) bool {
+	return n != nil && (lags(n) || slices.ContainsFunc(n.Ends, func(e *fabric.End) bool { return lags(e.Far.Owner()) }))
+}
+
+// mayLag reports whether the pause is so young that a stream near its origin may not have shown it yet.
+func (e *edge) mayLag() bool {
+	return (e.before[0].wasQuiet() || e.before[1].wasQuiet()) && nearStream(e.to.Owner())
+}
+
 func isOver(e *edge) bool { return e.over }
 
 // judgeTiming decides how much can be said of an origin yet, or still.
@@ -131,12 +142,12 @@ func (o *origin) judgeTiming() {
 	case causeBeyond: // a host behind an unread switch may yet own up
 		o.early = isUnreadSwitch(worst.to.Owner()) && worst.before[0].wasQuiet()
 	case causeCycle:
-		o.early = unconfirmed
+		o.early = unconfirmed || slices.ContainsFunc(live, func(e *edge) bool { return e.before[0].wasQuiet() && e.mayLag() })
 	case causeLoop: // a deadlock looks so until every switch has seen a whole interval of it
 		o.fading = slices.ContainsFunc(live, (*edge).isWaning)
 		o.early = o.fading || slices.ContainsFunc(live, func(e *edge) bool { return e.before[0].wasQuiet() || e.before[1].wasQuiet() })
 	case causeCongested, causeSwitch:
-		changing := unconfirmed || worst.isNew() || worst.isWaning()
+		changing := unconfirmed || worst.isNew() || worst.isWaning() || worst.mayLag()
 		o.early, o.fading = changing && o.confidence == low, worst.isWaning()
 		if changing && o.confidence == high {
 			o.confidence = medium

@@ -78,7 +78,7 @@ func retransmits(t *fabric.Topology, graphs []*graph, known []Finding) (findings
 	case len(findings) > 0:
 		findings[0].Evidence = append(findings[0].Evidence, symptom)
 	case !lossJustEnded(t, graphs):
-		findings = append(findings, unexplainedLoss(losses))
+		findings = append(findings, unexplainedLoss(losses, slices.ContainsFunc(t.Nodes, lags)))
 	}
 	return findings
 }
@@ -119,7 +119,7 @@ func lossJustEnded(t *fabric.Topology, graphs []*graph) bool {
 }
 
 // unexplainedLoss stands at the NIC that retransmits most, which need not be at fault.
-func unexplainedLoss(losses []loss) Finding {
+func unexplainedLoss(losses []loss, lagging bool) Finding {
 	f := losses[0].Finding
 	if len(losses) > 1 {
 		f.Summary = fmt.Sprintf("%d NICs retransmit, most of all %s: RDMA packets are lost or held up on the way.", len(losses), losses[0].place())
@@ -129,7 +129,10 @@ func unexplainedLoss(losses []loss) Finding {
 		f.Victims = append(f.Victims, l.place())
 	}
 	// The device with the cause may not have been read since it began.
-	if !slices.ContainsFunc(losses, func(l loss) bool { return !l.port.RetransmitsBefore.Is(0) }) {
+	isOld := func(l loss) bool {
+		return !l.port.RetransmitsBefore[0].Is(0) && (!lagging || !l.port.RetransmitsBefore[1].Is(0))
+	}
+	if !slices.ContainsFunc(losses, isOld) {
 		f.Cause, f.Confidence, f.Provisional, f.NextStep = causeTooEarly, low, true, lookAgain
 		f.Summary = fmt.Sprintf("%s has just begun to retransmit, and it is too early to tell why.", losses[0].place())
 	}

@@ -139,6 +139,12 @@ func wrongClass(n *fabric.Node) (findings []Finding) {
 // changedBetweenReadings reports whether RDMA may have stopped after the host was
 // read and before its switch was, or begun the other way round.
 func changedBetweenReadings(p *fabric.RDMAPort, e *fabric.End) bool {
+	if lags(e.Far.Node) {
+		idle := idleShare * p.SentBytes.Value()
+		return e.ReconfiguredBefore || e.Far.ReconfiguredBefore ||
+			slices.ContainsFunc(e.Far.Earlier[:], func(c *fabric.Counters) bool { return c != nil && c.Traffic(fabric.Received).Value() >= idle }) ||
+			slices.ContainsFunc(p.SentBefore[:], func(n fabric.Number) bool { return n.Known() && n.Value() < idle })
+	}
 	host, leaf := e.CountedAt(), e.Far.CountedAt()
 	if before := e.Far.Earlier[0]; host.Before(leaf) && before != nil {
 		return before.Traffic(fabric.Received).Value() >= idleShare*p.SentBytes.Value()

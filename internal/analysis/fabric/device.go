@@ -18,6 +18,8 @@ type Device struct {
 	name, address string
 	identity
 	ReadAt time.Time // the end of the interval
+	// sampled is the time of the oldest counter that came before ReadAt, as those of a stream do.
+	sampled time.Time
 	// Stale is set by a source whose last reading is too old to tell of the present.
 	Stale bool
 
@@ -83,7 +85,9 @@ type Port struct {
 	aliases      []string
 	UpBefore     [3]Number // in the readings before, the latest first
 	Reconfigured bool      // its PFC or trust has changed within the interval
-	pausedBefore bool      // in its last reading, before it went down
+	// ReconfiguredBefore is the same for the interval before.
+	ReconfiguredBefore bool
+	pausedBefore       bool // in its last reading, before it went down
 }
 
 // Counters are rates, for each second. Arrays are indexed by direction.
@@ -163,7 +167,7 @@ type RDMAPort struct {
 	Drops         []Drop
 
 	SentBefore        [2]Number // in the two intervals before, the later first
-	RetransmitsBefore Number
+	RetransmitsBefore [2]Number
 }
 
 // NewDevice returns a device of which nothing is known yet. Its address, which
@@ -196,13 +200,14 @@ func (d *Device) Judged() bool {
 }
 
 // LostCounters reports whether a device answers, but a failure keeps all its pause counters from us.
-// What else it tells can still make a finding, and never an all-clear.
+// What else it tells can still make a finding, and never an all-clear. That goes for the pause
+// frames of a switch's MAC too, which are not known to include PFC.
 func (d *Device) LostCounters() bool {
 	if !slices.Contains(d.Failing, parts.Counters) {
 		return false
 	}
 	for _, p := range d.ports {
-		if p.CountsPause() {
+		if len(p.Pauses) > 0 || d.isHost && p.CountsPause() {
 			return false
 		}
 	}

@@ -52,7 +52,7 @@ func (d *Device) Follow(earlier *Device) {
 	}
 	for key, p := range d.RDMA {
 		if old := earlier.RDMA[key]; old != nil {
-			p.SentBefore, p.RetransmitsBefore = [2]Number{old.SentBytes, old.SentBefore[0]}, old.Retransmits
+			p.SentBefore, p.RetransmitsBefore = [2]Number{old.SentBytes, old.SentBefore[0]}, [2]Number{old.Retransmits, old.RetransmitsBefore[0]}
 		}
 	}
 }
@@ -69,7 +69,7 @@ func share[S ~[]E, E comparable](setting *S, seen *[]S) {
 
 func (d *Device) followPort(p, old *Port, counted time.Time) {
 	p.UpBefore = [3]Number{old.Up, old.UpBefore[0], old.UpBefore[1]}
-	p.Reconfigured = p.PFC != old.PFC || p.Trust != old.Trust
+	p.Reconfigured, p.ReconfiguredBefore = p.PFC != old.PFC || p.Trust != old.Trust, old.Reconfigured
 	if p.Up.Is(0) {
 		p.pausedBefore = old.WasPaused()
 	}
@@ -89,7 +89,7 @@ func (d *Device) followPort(p, old *Port, counted time.Time) {
 // countedAt returns the end of the interval that a port's rates cover.
 func (d *Device) countedAt(p *Port) time.Time {
 	if p.inheritedFrom.IsZero() {
-		return d.ReadAt
+		return d.sampledAt()
 	}
 	return p.inheritedFrom
 }

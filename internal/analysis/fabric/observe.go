@@ -25,6 +25,9 @@ func (d *Device) Observe(s *metrics.Sample) {
 	}
 	if observe != nil && usable(s) {
 		d.hasRates = d.hasRates || IsCounter(s.Family)
+		if !s.Time.IsZero() && s.Time.Before(d.sampledAt()) {
+			d.sampled = s.Time
+		}
 		observe(d, &s.Labels, s.Value)
 	}
 }

@@ -27,6 +27,7 @@ type history struct {
 	address  string        // from which the counters came
 	answered time.Time     // when they came
 	spacing  time.Duration // between the last two readings
+	newest   int64         // the time of the last counter
 
 	read  time.Time // start of the last reading
 	asked time.Time // when the diagnosis last asked for one itself
@@ -53,7 +54,7 @@ func (h *history) interval(t config.Target) time.Duration {
 	return max(cmp.Or(t.Interval, defaultInterval), min(h.spacing, scrapedInterval))
 }
 
-// observe ends an interval, unless that would be shorter than shortest.
+// observe ends an interval, unless that would be shorter than shortest, or too short for a stream.
 func (h *history) observe(target config.Target, r *scrape.Reading, families []metrics.Family, shortest, silence time.Duration) {
 	if h.settling.Load() && r.Err == nil {
 		return
@@ -66,10 +67,11 @@ func (h *history) observe(target config.Target, r *scrape.Reading, families []me
 	}
 	if h.device != nil {
 		spacing := r.Start.Sub(h.device.ReadAt)
-		if spacing < shortest && !h.device.Up.Is(0) {
+		early := spacing < shortest || spacing < sampling(target) && h.lacksSample(r, families)
+		if early && !h.device.Up.Is(0) {
 			return
 		}
-		if spacing >= shortest {
+		if !early {
 			h.spacing = spacing
 		}
 	}
@@ -86,6 +88,7 @@ func (h *history) observe(target config.Target, r *scrape.Reading, families []me
 	for key, s := range r.Snapshot.Keyed(families...) {
 		if fabric.IsCounter(s.Family) {
 			now, known := point{cmp.Or(s.Time, r.Start).UnixMilli(), s.Value}, false
+			h.newest = max(h.newest, now.at)
 			if c := h.find(key); c != nil {
 				s.Value, known = now.rateSince(c.last)
 				c.last = now
@@ -110,6 +113,16 @@ func (h *history) observe(target config.Target, r *scrape.Reading, families []me
 	}
 	h.device = d
 	h.readings++
+}
+
+// lacksSample reports whether a counter may be of the same sample as in the reading before.
+func (h *history) lacksSample(r *scrape.Reading, families []metrics.Family) bool {
+	for _, s := range r.Snapshot.Keyed(families...) {
+		if !s.Time.IsZero() && s.Time.UnixMilli() <= h.newest {
+			return true
+		}
+	}
+	return false
 }
 
 // claim reports whether the diagnosis may read the target now, and notes it if so.

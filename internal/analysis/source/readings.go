@@ -51,7 +51,7 @@ func NewReadings(fleet *scrape.Fleet, window time.Duration) *Readings {
 	r := &Readings{fleet: fleet, window: window, families: slices.Concat(fabric.Families(), fabric.SettingFamilies()), histories: map[string]*history{}}
 	fleet.OnReading(func(t *scrape.Target, reading *scrape.Reading) {
 		interval := cmp.Or(t.Config.Interval, scrapedInterval)
-		shortest := max(min(shortestInterval, window/2, interval*3/4), sampling(t.Config))
+		shortest := min(shortestInterval, window/2, interval*3/4)
 		r.history(t.Config.Name).observe(t.Config, reading, r.families, shortest, max(longSilence(interval), 2*window))
 		r.mu.Lock()
 		defer r.mu.Unlock()

@@ -102,6 +102,8 @@ type player struct {
 	recalled []metrics.Sample
 	answered int64
 	device   *fabric.Device
+	streams  bool // when it last answered
+	skipped  bool // the reading before
 }
 
 type series struct {
@@ -110,6 +112,7 @@ type series struct {
 	labels  []label
 	points  []model.SamplePair // those still to come
 	last    point
+	arrived bool // by a stream, in the last reading
 }
 
 type label struct{ name, value string }
@@ -136,10 +139,16 @@ func (p *player) advance(to time.Time) {
 		if p.next+1 < len(p.readings) {
 			until = p.readings[p.next+1].at
 		}
-		if p.next == 0 {
+		if reading.value == 1 {
+			p.streams = p.streamsAt(reading.at, until)
+		}
+		if p.next == 0 && !p.streams {
 			p.playPrelude(reading.at)
 		}
-		p.play(reading, until, false)
+		// A part of the rates could point to a false origin. What is still missing in the next reading has ended.
+		if p.skipped = !p.skipped && p.streams && reading.value == 1 && p.lacksSample(reading); !p.skipped {
+			p.play(reading, until, false)
+		}
 	}
 }
 
@@ -177,15 +186,22 @@ func (p *player) play(reading point, until int64, prelude bool) {
 		if !bridged {
 			s.last = point{}
 		}
-		now, known := s.take(reading.at, until)
-		if prelude && !s.counter && len(s.points) > 0 {
+		var now point
+		var known bool
+		switch {
+		case p.streams && s.counter:
+			now, known = s.takeArrived(p.arrivedBy(reading))
+		case prelude && !s.counter && len(s.points) > 0:
 			now, known = pointOf(s.points[0]), true
+		default:
+			now, known = s.take(reading.at, until)
 		}
 		if !known {
 			continue
 		}
 		sample = metrics.Sample{Family: s.family, Value: now.value}
 		if s.counter {
+			sample.Time = time.UnixMilli(now.at)
 			sample.Value, known = now.rateSince(s.last)
 			if s.last = now; !known {
 				continue
@@ -286,14 +302,20 @@ func (s *Span) fetch(ctx context.Context, players map[string][]*player, families
 	return err
 }
 
-// leadInOf returns the time from which samples are needed. It lies far back only if
-// some switch leaves ports for later scrapes.
+// leadInOf returns the time from which samples are needed. It lies further back only if
+// some switch streams, or leaves ports for later scrapes.
 func (s *Span) leadInOf(ctx context.Context, piece Period) (time.Time, error) {
 	lead := leadIn * s.Interval
 	for _, feeds := range s.feeds {
 		for _, f := range feeds {
 			lead = max(lead, min(leadIn*f.interval, forgetAfter))
 		}
+	}
+	streams, err := s.anyStreams(ctx, Period{piece.From.Add(-lead), piece.To})
+	if err != nil {
+		return time.Time{}, err
+	} else if streams {
+		lead *= 2 // only every second reading may have a new sample
 	}
 	slow, err := s.instant(ctx, "max(max_over_time("+s.series(metrics.UnreadInterfaces)+lasting(piece.To.Sub(piece.From)+lead)+")) > 0", piece.To)
 	if len(slow) > 0 {

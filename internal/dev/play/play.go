@@ -123,6 +123,8 @@ type Plan struct {
 	Onset, Cure, End time.Duration
 	// Seed chooses where in the interval each target is scraped.
 	Seed uint64
+	// SampleInterval, if set, has switches stream as by gNMI: all of them, or with an odd Seed about half.
+	SampleInterval time.Duration
 }
 
 // A Scrape is one reply of the exporter.
@@ -130,6 +132,8 @@ type Scrape struct {
 	Target   string
 	At       time.Time
 	Snapshot *metrics.Snapshot
+
+	sampleInterval time.Duration
 }
 
 // Scrapes returns those of every target, in order of time.
@@ -137,8 +141,14 @@ func (r *Recording) Scrapes(p Plan) []Scrape {
 	random := rand.New(rand.NewPCG(p.Seed, 0))
 	var scrapes []Scrape
 	for _, t := range r.targets {
-		for at := time.Duration(random.Int64N(int64(p.Interval))).Truncate(time.Millisecond); at <= p.End; at += p.Interval {
-			scrapes = append(scrapes, Scrape{t.name, p.Start.Add(at), t.readAt(at, p)})
+		first := time.Duration(random.Int64N(int64(p.Interval))).Truncate(time.Millisecond)
+		stream := t.stream(p, first, random)
+		for at := first; at <= p.End; at += p.Interval {
+			if stream != nil {
+				scrapes = append(scrapes, Scrape{t.name, p.Start.Add(at), stream.readAt(at), p.SampleInterval})
+			} else {
+				scrapes = append(scrapes, Scrape{Target: t.name, At: p.Start.Add(at), Snapshot: t.readAt(at, p)})
+			}
 		}
 	}
 	slices.SortStableFunc(scrapes, func(a, b Scrape) int { return a.At.Compare(b.At) })

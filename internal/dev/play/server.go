@@ -41,7 +41,7 @@ func serve(t *testing.T, scrapes []Scrape, see func(report.Result)) {
 	var c config.Config
 	for _, s := range scrapes {
 		if !slices.ContainsFunc(c.Targets, func(t config.Target) bool { return t.Name == s.Target }) {
-			c.Targets = append(c.Targets, config.Target{Name: s.Target})
+			c.Targets = append(c.Targets, config.Target{Name: s.Target, GNMI: config.GNMIOptions{SampleInterval: s.sampleInterval}})
 		}
 	}
 	var reader replayer
@@ -89,7 +89,7 @@ func Diagnosis(t *testing.T, scrapes []Scrape, p Plan, restarts ...time.Duration
 	all, due := slices.Clone(scrapes), p.Start.Add(p.Interval/2)
 	Serve(t, scrapes, func(r report.Result) {
 		if !r.Time.Before(due) {
-			all, due = append(all, Scrape{Exporter, r.Time.Truncate(time.Millisecond), r.Snapshot()}), due.Add(p.Interval)
+			all, due = append(all, Scrape{Target: Exporter, At: r.Time.Truncate(time.Millisecond), Snapshot: r.Snapshot()}), due.Add(p.Interval)
 		}
 	}, restarts...)
 	slices.SortStableFunc(all, func(a, b Scrape) int { return a.At.Compare(b.At) })
