@@ -82,7 +82,6 @@ func (f auditFlags) source(env environment) source.Source {
 		}
 		fleet := quietFleet(platform.Transports{})
 		defer fleet.Close()
-		c.Hurry()
 		readings := source.NewReadings(fleet, cmp.Or(f.window, readingsWindow))
 		if err := fleet.Apply(c); err != nil {
 			return err

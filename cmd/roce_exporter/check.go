@@ -31,6 +31,7 @@ func checkCommand(app *kingpin.Application) command {
 		if c, err = only(c, *names...); err != nil {
 			return err
 		}
+		c.Hurry()
 		for _, file := range c.EmptyFiles {
 			fmt.Fprintf(env.stderr, "Warning: %s is empty; write [] for a file with no targets.\n", file)
 		}

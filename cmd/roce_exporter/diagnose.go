@@ -133,7 +133,6 @@ func (f diagnoseFlags) measure(ctx context.Context, env environment) (none repor
 	}
 	fleet := quietFleet(platform.Transports{})
 	defer fleet.Close()
-	c.Hurry()
 	readings := source.NewReadings(fleet, cmp.Or(f.window, readingsWindow))
 	if err := fleet.Apply(c); err != nil {
 		return none, err

@@ -43,7 +43,7 @@ func TestHowOftenAGNMISwitchIsAskedToSample(t *testing.T) {
 		server := new(refuser)
 		config := "--config.file=" + writeText(t, filepath.Join(t.TempDir(), "config.yml"), fmt.Sprintf(
 			"auths: {a: {username: u, password: secret}}\ntargets: [{name: leaf, address: '%s', platform: gnmi, auth: a, %s}]\n", serveGNMI(t, server, nil), c.keys))
-		for _, command := range []string{"diagnose", "audit", "top --once"} {
+		for _, command := range []string{"diagnose", "audit", "top --once", "check"} {
 			result := execute(t, "", append(strings.Fields(command), config)...)
 			if got := time.Duration(server.interval.Swap(0)); got != c.waited {
 				t.Errorf("%s, %s: every %v\n%s", c.keys, command, got, result.stderr)

@@ -27,6 +27,7 @@ func loadTargets(ctx context.Context, path string, warnings io.Writer) (*config.
 	lists := inventory.New(slog.New(slog.DiscardHandler))
 	lists.Refresh(ctx, c, true)
 	c = lists.Merge(c)
+	c.Hurry()
 	for _, s := range lists.Status() {
 		if s.Err != nil {
 			err = errors.Join(err, fmt.Errorf("inventory %s: %w", s.Name, s.Err))

@@ -31,6 +31,8 @@ type Options struct {
 	Vendor string
 	// SampleInterval is how often the device sends its counters. The default is 10 seconds.
 	SampleInterval time.Duration
+	// FollowReadings shortens SampleInterval to half the time between readings, while that is less.
+	FollowReadings bool
 }
 
 // Parts returns the names of the parts of a reading.
@@ -43,6 +45,7 @@ type Collector struct {
 	client  Client
 	options Options
 	session *session // nil until the first login
+	pace    pace
 }
 
 // New returns a Collector. It subscribes at its first reading, and must be closed.
@@ -50,12 +53,16 @@ func New(client Client, o Options) *Collector {
 	if o.Options = o.WithDefaults(); o.SampleInterval <= 0 {
 		o.SampleInterval = 10 * time.Second
 	}
-	return &Collector{client: client, options: o}
+	return &Collector{client: client, options: o, pace: pace{longest: o.SampleInterval, interval: o.SampleInterval}}
 }
 
 // Collect adds the values that the device has sent lately. Only after a login
 // does it wait for the device. See package collectors.
 func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collectors.Result, error) {
+	if c.options.FollowReadings && c.pace.follow(time.Now()) {
+		c.options.SampleInterval = c.pace.interval
+		c.Close()
+	}
 	if c.session == nil || c.session.dead() {
 		c.Close()
 		has, err := c.client.Connect(ctx)

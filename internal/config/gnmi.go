@@ -13,6 +13,8 @@ import (
 type GNMIOptions struct {
 	Vendor         string // empty is detected
 	SampleInterval time.Duration
+	// FollowReadings is set if SampleInterval is only the longest, because the user chose none.
+	FollowReadings bool
 	// BriskInterval is the SampleInterval after Hurry.
 	BriskInterval time.Duration
 	Target        string // for the prefix of each request
@@ -58,7 +60,7 @@ const (
 // Hurry is for a command whose user waits for rates. It has switches sample more often, unless their sample_interval is set.
 func (c *Config) Hurry() {
 	for i, t := range c.Targets {
-		c.Targets[i].GNMI.SampleInterval = t.GNMI.BriskInterval
+		c.Targets[i].GNMI.SampleInterval, c.Targets[i].GNMI.FollowReadings = t.GNMI.BriskInterval, false
 	}
 }
 
@@ -100,6 +102,7 @@ func (l *loader) overGNMI(t *Target, p Platform, own, r rawTarget) {
 	t.GNMI = GNMIOptions{
 		Vendor:         string(g.Vendor.Value),
 		SampleInterval: time.Duration(g.SampleInterval.orValue(duration(usual))),
+		FollowReadings: !g.SampleInterval.valid,
 		BriskInterval:  time.Duration(g.SampleInterval.orValue(duration(min(usual, briskSampleInterval)))),
 		Target:         g.Target.Value,
 		Plaintext:      g.Plaintext.Value,

@@ -139,7 +139,7 @@ func overGNMI(tr Transports, _ Descriptor, t config.Target, o collectors.Options
 		tr.TapStreams(recorder.Each)
 		through = recorder
 	}
-	c := gnmi.New(through, gnmi.Options{Options: o, Vendor: t.GNMI.Vendor, SampleInterval: t.GNMI.SampleInterval})
+	c := gnmi.New(through, gnmi.Options{Options: o, Vendor: t.GNMI.Vendor, SampleInterval: t.GNMI.SampleInterval, FollowReadings: t.GNMI.FollowReadings})
 	return &Reader{c, client.Requests, func() {
 		c.Close()
 		client.Close()
