@@ -118,6 +118,20 @@ func TestStreamingSwitchesThroughTimeFromPrometheus(t *testing.T) {
 	}
 }
 
+func TestAStreamThatFailsGetsNoAllClearFromPrometheus(t *testing.T) {
+	plan := planStreams(0, 0)
+	scrapes := edited(plan, recorded(t, "healthy").Scrapes(plan), func(target string, at time.Duration, s *metrics.Sample) bool {
+		failed := target == "leaf1" && at > plan.End-plan.Interval
+		if failed && s.Family == metrics.CollectorSuccess && s.Labels.Collector == "counters" {
+			s.Value = 0
+		}
+		return !failed || !strings.Contains(string(s.Family), "pfc_pause")
+	})
+	p := past{backfilled(t, map[string][]play.Scrape{"a": scrapes}), "a", plan}
+	p.diagnose(t, p.End-p.Interval).want(t, 0)
+	p.diagnose(t, p.End).want(t, exitCouldNotTell, "collector counters fails")
+}
+
 func (p past) wantEachStepRight(t *testing.T, scenario string) {
 	t.Helper()
 	store, err := source.Prometheus{URL: p.url, Selector: fmt.Sprintf("job=%q", p.job)}.Connect()

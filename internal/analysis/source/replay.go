@@ -146,7 +146,7 @@ func (p *player) advance(to time.Time) {
 			p.playPrelude(reading.at)
 		}
 		// A part of the rates could point to a false origin. What is still missing in the next reading has ended.
-		if p.skipped = !p.skipped && p.streams && reading.value == 1 && p.lacksSample(reading); !p.skipped {
+		if p.skipped = !p.skipped && p.streams && reading.value == 1 && p.lacksSample(reading) && !p.failsAnew(reading.at, until); !p.skipped {
 			p.play(reading, until, false)
 		}
 	}

@@ -46,6 +46,20 @@ func (p *player) lacksSample(reading point) bool {
 	})
 }
 
+// failsAnew reports whether a collector fails in a reading, and did not in the one before.
+func (p *player) failsAnew(from, until int64) bool {
+	for i := range p.series {
+		if s := &p.series[i]; s.family == metrics.CollectorSuccess {
+			var l metrics.Labels
+			s.fill(&l)
+			if now, ok := s.take(from, until); ok && now.value == 0 && !slices.Contains(p.device.Failing, l.Collector) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // takeArrived returns the last point of a streamed counter that came by a time, if it is new.
 func (s *series) takeArrived(by int64) (p point, ok bool) {
 	for ; len(s.points) > 0 && int64(s.points[0].Timestamp) <= by; s.points = s.points[1:] {
