@@ -59,6 +59,9 @@ func New(client Client, o Options) *Collector {
 // Collect adds the values that the device has sent lately. Only after a login
 // does it wait for the device. See package collectors.
 func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collectors.Result, error) {
+	if c.options.SampleInterval < c.pace.longest && c.session != nil && c.session.dead() && c.pace.outpaced(c.session) {
+		c.options.FollowReadings, c.options.SampleInterval = false, c.pace.longest
+	}
 	if c.options.FollowReadings && c.pace.follow(time.Now()) {
 		c.options.SampleInterval = c.pace.interval
 		c.Close()

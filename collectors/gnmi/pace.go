@@ -13,6 +13,7 @@ type pace struct {
 	longest, interval time.Duration
 	last              time.Time
 	gaps              []time.Duration // between the last readings
+	fellSilent        bool            // the session before
 }
 
 // follow notes a reading, and reports whether the interval has changed. A change costs a
@@ -38,4 +39,15 @@ func (p *pace) follow(now time.Time) bool {
 		p.interval = least
 	}
 	return p.interval != before
+}
+
+// outpaced notes a dead session, and reports whether it is the second in a row that soon fell
+// silent, as those of a device do that cannot sample as often as it was asked to.
+func (p *pace) outpaced(ss *session) bool {
+	ss.mu.Lock()
+	defer ss.mu.Unlock()
+	before := p.fellSilent
+	p.fellSilent = time.Since(ss.began) < 10*time.Minute &&
+		slices.ContainsFunc(ss.streams, func(st *stream) bool { return st.kind == counters && st.ended == nil && !st.heard.IsZero() })
+	return before && p.fellSilent
 }

@@ -17,7 +17,12 @@ import (
 // A paced device notes how often it is asked to sample its ports.
 type paced struct {
 	junosFake
-	seconds atomic.Uint64
+	seconds, logins atomic.Uint64
+}
+
+func (p *paced) Connect(ctx context.Context) (*pb.CapabilityResponse, error) {
+	p.logins.Add(1)
+	return p.junosFake.Connect(ctx)
 }
 
 func (p *paced) Subscribe(ctx context.Context, list *pb.SubscriptionList, receive func(*pb.SubscribeResponse)) error {
@@ -64,4 +69,24 @@ func TestTheSampleIntervalFollowsTheReadings(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The device samples every 10 s, whatever it is asked. That costs the first login, two at the shorter interval, and one to go back.
+func TestADeviceThatCannotKeepUpIsNotLoggedInToAgainAndAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		device := &paced{junosFake: junosFake{born: time.Now()}}
+		collector := New(device, Options{Vendor: "junos", SampleInterval: 15 * time.Second, FollowReadings: true})
+		defer collector.Close()
+		for range 100 {
+			ctx, cancel := context.WithTimeout(t.Context(), 4500*time.Millisecond)
+			if _, err := collector.Collect(ctx, new(metrics.Snapshot)); err != nil {
+				t.Error(err)
+			}
+			<-ctx.Done()
+			cancel()
+		}
+		if logins, seconds := device.logins.Load(), device.seconds.Load(); logins != 4 || seconds != 15 {
+			t.Errorf("%d logins, and a sample every %d s", logins, seconds)
+		}
+	})
 }
