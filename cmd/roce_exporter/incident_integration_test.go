@@ -58,6 +58,22 @@ func (p past) since(t *testing.T) (h history, got outcome) {
 	return h, got
 }
 
+// playFromPrometheus holds each step and the incidents of a job against its plan, and then checks more.
+// A job's name is its scenario, a dash and a suffix.
+func playFromPrometheus(t *testing.T, jobs map[string][]play.Scrape, plans map[string]play.Plan, more func(t *testing.T, p past, scenario string, h history, got outcome)) {
+	url := backfilled(t, jobs)
+	for job, plan := range plans {
+		t.Run(job, func(t *testing.T) {
+			t.Parallel()
+			p, scenario := past{url, job, plan}, job[:strings.LastIndex(job, "-")]
+			p.wantEachStepRight(t, scenario)
+			h, got := p.since(t)
+			wantIncidents(t, scenario, plan, h.Incidents)
+			more(t, p, scenario, h, got)
+		})
+	}
+}
+
 func TestEveryScenarioThroughTimeFromPrometheus(t *testing.T) {
 	jobs, plans := map[string][]play.Scrape{}, map[string]play.Plan{}
 	for n, scenario := range sim.Scenarios() {
@@ -67,24 +83,15 @@ func TestEveryScenarioThroughTimeFromPrometheus(t *testing.T) {
 			jobs[job], plans[job] = recorded(t, scenario.Name).Scrapes(p), p
 		}
 	}
-	url := backfilled(t, jobs)
-	for job, plan := range plans {
-		t.Run(job, func(t *testing.T) {
-			t.Parallel()
-			p, scenario := past{url, job, plan}, job[:strings.LastIndex(job, "-")]
-			p.wantEachStepRight(t, scenario)
-			wantDiagnosis(t, scenario, p.diagnose(t, p.Onset+2*p.Interval, "--output=json"))
-
-			h, got := p.since(t)
-			wantIncidents(t, scenario, plan, h.Incidents)
-			if got.want(t, min(len(h.Incidents), exitFindings)); len(h.Gaps) > 0 != (scenario == "device-down") {
-				t.Errorf("gaps: %v", h.Gaps)
-			}
-			if p.Interval == scrapeIntervals[1] && scenario == "storm" {
-				wantTexts(t, got.stderr, "Searching", "Judging 2 of")
-			}
-		})
-	}
+	playFromPrometheus(t, jobs, plans, func(t *testing.T, p past, scenario string, h history, got outcome) {
+		wantDiagnosis(t, scenario, p.diagnose(t, p.Onset+2*p.Interval, "--output=json"))
+		if got.want(t, min(len(h.Incidents), exitFindings)); len(h.Gaps) > 0 != (scenario == "device-down") {
+			t.Errorf("gaps: %v", h.Gaps)
+		}
+		if p.Interval == scrapeIntervals[1] && scenario == "storm" {
+			wantTexts(t, got.stderr, "Searching", "Judging 2 of")
+		}
+	})
 }
 
 // A streamed counter is older than its scrape, where that of a slow switch is younger.
@@ -103,19 +110,11 @@ func TestStreamingSwitchesThroughTimeFromPrometheus(t *testing.T) {
 		p.End = p.Onset + 4*p.Interval
 		jobs["now "+job] = recorded(t, job[:len(job)-2]).Scrapes(p)
 	}
-	url := backfilled(t, jobs)
-	for job, plan := range plans {
-		t.Run(job, func(t *testing.T) {
-			t.Parallel()
-			p, scenario := past{url, job, plan}, job[:strings.LastIndex(job, "-")]
-			p.wantEachStepRight(t, scenario)
-			h, _ := p.since(t)
-			wantIncidents(t, scenario, plan, h.Incidents)
-			if p.job = "now " + job; jobs[p.job] != nil {
-				wantDiagnosis(t, scenario, p.diagnose(t, p.Onset+4*p.Interval, "--output=json"))
-			}
-		})
-	}
+	playFromPrometheus(t, jobs, plans, func(t *testing.T, p past, scenario string, _ history, _ outcome) {
+		if p.job = "now " + p.job; jobs[p.job] != nil {
+			wantDiagnosis(t, scenario, p.diagnose(t, p.Onset+4*p.Interval, "--output=json"))
+		}
+	})
 }
 
 func TestAStreamThatFailsGetsNoAllClearFromPrometheus(t *testing.T) {
