@@ -53,7 +53,7 @@ func New(client Client, o Options) *Collector {
 	if o.Options = o.WithDefaults(); o.SampleInterval <= 0 {
 		o.SampleInterval = 10 * time.Second
 	}
-	return &Collector{client: client, options: o, pace: pace{longest: o.SampleInterval, interval: o.SampleInterval}}
+	return &Collector{client: client, options: o, pace: pace{longest: o.SampleInterval}}
 }
 
 // Collect adds the values that the device has sent lately. Only after a login
@@ -62,11 +62,10 @@ func (c *Collector) Collect(ctx context.Context, s *metrics.Snapshot) ([]collect
 	if c.options.SampleInterval < c.pace.longest && c.session != nil && c.session.dead() && c.pace.outpaced(c.session) {
 		c.options.FollowReadings, c.options.SampleInterval = false, c.pace.longest
 	}
-	if c.options.FollowReadings && c.pace.follow(time.Now()) {
-		c.options.SampleInterval = c.pace.interval
-		c.Close()
+	if c.options.FollowReadings {
+		c.options.SampleInterval = c.pace.follow(time.Now(), c.options.SampleInterval)
 	}
-	if c.session == nil || c.session.dead() {
+	if c.session == nil || c.session.dead() || c.session.options.SampleInterval != c.options.SampleInterval {
 		c.Close()
 		has, err := c.client.Connect(ctx)
 		if err != nil {

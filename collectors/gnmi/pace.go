@@ -8,37 +8,37 @@ import (
 // shortestSample bounds what frequent readings can ask of a device.
 const shortestSample = 2 * time.Second
 
-// A pace is the sample interval that gives each reading two samples.
+// A pace finds the sample interval that gives each reading two samples.
 type pace struct {
-	longest, interval time.Duration
-	last              time.Time
-	gaps              []time.Duration // between the last readings
-	fellSilent        bool            // the session before
+	longest    time.Duration
+	last       time.Time
+	gaps       []time.Duration // between the last readings
+	fellSilent bool            // the session before
 }
 
-// follow notes a reading, and reports whether the interval has changed. A change costs a
+// follow notes a reading, and returns the interval to use from now on. A change costs a
 // login, so three gaps must agree, and one stray or lost reading makes none.
-func (p *pace) follow(now time.Time) bool {
+func (p *pace) follow(now time.Time, interval time.Duration) time.Duration {
 	gap := now.Sub(p.last)
 	if gap < shortestSample {
-		return false // as from a second scraper
+		return interval // as from a second scraper
 	}
 	if !p.last.IsZero() {
 		p.gaps = append(p.gaps[max(len(p.gaps)-2, 0):], gap)
 	}
 	if p.last = now; len(p.gaps) < 3 {
-		return false
+		return interval
 	}
 	half := func(gap time.Duration) time.Duration {
 		return min(max((gap.Round(time.Second)/2).Truncate(time.Second), shortestSample), p.longest)
 	}
-	before := p.interval
-	if most := half(slices.Max(p.gaps)); most < before*4/5 {
-		p.interval = most
-	} else if least := half(slices.Min(p.gaps)); least > before*5/4 {
-		p.interval = least
+	if most := half(slices.Max(p.gaps)); most < interval*4/5 {
+		return most
 	}
-	return p.interval != before
+	if least := half(slices.Min(p.gaps)); least > interval*5/4 {
+		return least
+	}
+	return interval
 }
 
 // outpaced notes a dead session, and reports whether it is the second in a row that soon fell

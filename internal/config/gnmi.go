@@ -15,11 +15,9 @@ type GNMIOptions struct {
 	SampleInterval time.Duration
 	// FollowReadings is set if SampleInterval is only the longest, because the user chose none.
 	FollowReadings bool
-	// BriskInterval is the SampleInterval after Hurry.
-	BriskInterval time.Duration
-	Target        string // for the prefix of each request
-	Plaintext     bool
-	TLS           promconfig.TLSConfig
+	Target         string // for the prefix of each request
+	Plaintext      bool
+	TLS            promconfig.TLSConfig
 }
 
 type rawGNMI struct {
@@ -59,8 +57,10 @@ const (
 
 // Hurry is for a command whose user waits for rates. It has switches sample more often, unless their sample_interval is set.
 func (c *Config) Hurry() {
-	for i, t := range c.Targets {
-		c.Targets[i].GNMI.SampleInterval, c.Targets[i].GNMI.FollowReadings = t.GNMI.BriskInterval, false
+	for i := range c.Targets {
+		if g := &c.Targets[i].GNMI; g.FollowReadings {
+			g.SampleInterval, g.FollowReadings = min(g.SampleInterval, briskSampleInterval), false
+		}
 	}
 }
 
@@ -103,7 +103,6 @@ func (l *loader) overGNMI(t *Target, p Platform, own, r rawTarget) {
 		Vendor:         string(g.Vendor.Value),
 		SampleInterval: time.Duration(g.SampleInterval.orValue(duration(usual))),
 		FollowReadings: !g.SampleInterval.valid,
-		BriskInterval:  time.Duration(g.SampleInterval.orValue(duration(min(usual, briskSampleInterval)))),
 		Target:         g.Target.Value,
 		Plaintext:      g.Plaintext.Value,
 	}

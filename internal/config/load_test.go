@@ -90,7 +90,7 @@ func TestReference(t *testing.T) {
 	}, {
 		Name: "leaf6.example.net:6030", Address: "leaf6.example.net:6030", Platform: "gnmi", Auth: switches,
 		Labels: map[string]string{"site": "ams"}, Classes: metrics.DefaultClasses(),
-		GNMI: GNMIOptions{Vendor: "eos", SampleInterval: 5 * time.Second, BriskInterval: 5 * time.Second, Target: "leaf6", TLS: promconfig.TLSConfig{
+		GNMI: GNMIOptions{Vendor: "eos", SampleInterval: 5 * time.Second, Target: "leaf6", TLS: promconfig.TLSConfig{
 			CAFile: in("ca.pem"), CertFile: in("client.pem"), KeyFile: in("client.key"), ServerName: "leaf6",
 			MinVersion: tls.VersionTLS12, MaxVersion: tls.VersionTLS13,
 		}},
