@@ -109,6 +109,8 @@ func (e *edge) isWaning() bool { return e.ending || e.ratio < waneShare*e.before
 
 func (m measure) wasQuiet() bool { return m.known && !m.active() }
 
+func (e *edge) isYoung() bool { return e.before[0].wasQuiet() || e.before[1].wasQuiet() }
+
 func lags(n *fabric.Node) bool { return n != nil && n.Device.Lags() }
 
 func nearStream(n *fabric.Node) bool {
@@ -116,9 +118,7 @@ func nearStream(n *fabric.Node) bool {
 }
 
 // mayLag reports whether the pause is so young that a stream near its origin may not have shown it yet.
-func (e *edge) mayLag() bool {
-	return (e.before[0].wasQuiet() || e.before[1].wasQuiet()) && nearStream(e.to.Owner())
-}
+func (e *edge) mayLag() bool { return e.isYoung() && nearStream(e.to.Owner()) }
 
 func isOver(e *edge) bool { return e.over }
 
@@ -142,10 +142,10 @@ func (o *origin) judgeTiming() {
 	case causeBeyond: // a host behind an unread switch may yet own up
 		o.early = isUnreadSwitch(worst.to.Owner()) && worst.before[0].wasQuiet()
 	case causeCycle:
-		o.early = unconfirmed || slices.ContainsFunc(live, func(e *edge) bool { return e.before[0].wasQuiet() && e.mayLag() })
+		o.early = unconfirmed || slices.ContainsFunc(live, func(e *edge) bool { return e.before[0].wasQuiet() && nearStream(e.to.Owner()) })
 	case causeLoop: // a deadlock looks so until every switch has seen a whole interval of it
 		o.fading = slices.ContainsFunc(live, (*edge).isWaning)
-		o.early = o.fading || slices.ContainsFunc(live, func(e *edge) bool { return e.before[0].wasQuiet() || e.before[1].wasQuiet() })
+		o.early = o.fading || slices.ContainsFunc(live, (*edge).isYoung)
 	case causeCongested, causeSwitch:
 		changing := unconfirmed || worst.isNew() || worst.isWaning() || worst.mayLag()
 		o.early, o.fading = changing && o.confidence == low, worst.isWaning()

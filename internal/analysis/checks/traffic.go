@@ -139,17 +139,14 @@ func wrongClass(n *fabric.Node) (findings []Finding) {
 // changedBetweenReadings reports whether RDMA may have stopped after the host was
 // read and before its switch was, or begun the other way round.
 func changedBetweenReadings(p *fabric.RDMAPort, e *fabric.End) bool {
+	idle := idleShare * p.SentBytes.Value()
+	arrived := func(c *fabric.Counters) bool { return c != nil && c.Traffic(fabric.Received).Value() >= idle }
+	wasIdle := func(n fabric.Number) bool { return n.Known() && n.Value() < idle }
 	if lags(e.Far.Node) {
-		idle := idleShare * p.SentBytes.Value()
-		return e.ReconfiguredBefore || e.Far.ReconfiguredBefore ||
-			slices.ContainsFunc(e.Far.Earlier[:], func(c *fabric.Counters) bool { return c != nil && c.Traffic(fabric.Received).Value() >= idle }) ||
-			slices.ContainsFunc(p.SentBefore[:], func(n fabric.Number) bool { return n.Known() && n.Value() < idle })
+		return e.ReconfiguredBefore || e.Far.ReconfiguredBefore || slices.ContainsFunc(e.Far.Earlier[:], arrived) || slices.ContainsFunc(p.SentBefore[:], wasIdle)
 	}
 	host, leaf := e.CountedAt(), e.Far.CountedAt()
-	if before := e.Far.Earlier[0]; host.Before(leaf) && before != nil {
-		return before.Traffic(fabric.Received).Value() >= idleShare*p.SentBytes.Value()
-	}
-	return leaf.Before(host) && p.SentBefore[0].Known() && p.SentBefore[0].Value() < idleShare*p.SentBytes.Value()
+	return host.Before(leaf) && arrived(e.Far.Earlier[0]) || leaf.Before(host) && wasIdle(p.SentBefore[0])
 }
 
 // goesOnShare of its former RoCE traffic is what a port must carry in other classes to have
